@@ -1,0 +1,57 @@
+"""The speech gate on speakers and kinds of noise that it was not trained on, in four folds."""
+
+from collections import defaultdict
+from contextlib import closing
+from functools import partial
+
+import numpy as np
+
+from benchmarks.common import DATA, RATE, read, table
+from monitor.frontend.chain import Describer
+from monitor.frontend.gate import Gate
+from monitor.frontend.level import IN_SOUND, ZONE
+from monitor.frontend.settings import FrontEndSettings
+from training.parts.gate import train_gate
+from training.parts.material import folds, list_sounds
+from training.work.workers import open_workers
+
+FOLDS = 4
+
+
+def passed(sound, weights, level):
+    """Frames passed, and frames that could have: all of a noise; of speech, those within 30 dB of its peak."""
+    samples = read(sound.path)
+    with closing(Describer(FrontEndSettings(level=level))) as describer:
+        frames, marks = describer.push(samples, last=True)
+    kept = len(Gate(keep_pauses=False, weights=weights).push(frames, marks, last=True)[0])
+    if sound.corpus == "nonspeech":
+        return kept, len(samples) * 100 // RATE
+    return kept, (marks[:, ZONE] == IN_SOUND).sum()
+
+
+def name(sound):
+    if sound.corpus == "emodb":
+        return "EmoDB, " + {"L": "bored", "T": "sad", "N": "neutral"}.get(sound.path.name[5], "other emotions")
+    return "LibriSpeech" if sound.corpus == "librispeech" else sound.kind
+
+
+def main():
+    sounds = list_sounds(DATA)
+    fold_of = folds(sounds, FOLDS)
+    totals = defaultdict(lambda: np.zeros((2, 2)))
+    with open_workers() as workers:
+        for fold in range(FOLDS):
+            weights = train_gate([s for s, f in zip(sounds, fold_of, strict=True) if f != fold], workers)
+            unseen = [s for s, f in zip(sounds, fold_of, strict=True) if f == fold]
+            for column, level in enumerate((True, False)):
+                counts = workers.run("Gate", [partial(passed, sound, weights, level) for sound in unseen])
+                for sound, count in zip(unseen, counts, strict=True):
+                    totals[name(sound)][column] += count
+                    if sound.corpus == "nonspeech":
+                        totals["All noise and music"][column] += count
+    rows = [(kind, *(f"{a / b:.1%}" for a, b in pairs)) for kind, pairs in sorted(totals.items())]
+    table(("Sound", "Passed, levelled", "Passed, papers' front end"), rows)
+
+
+if __name__ == "__main__":
+    main()

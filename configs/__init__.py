@@ -1,0 +1,1 @@
+"""The bundled recipes, as TOML files beside this one."""

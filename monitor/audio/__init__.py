@@ -1,0 +1,1 @@
+"""Sources of sound, and their conversion to 16 kHz mono."""

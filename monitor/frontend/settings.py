@@ -1,0 +1,18 @@
+"""What a recipe chooses about the front end, and a model file records."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from monitor.units import SAMPLE_RATE
+
+
+class FrontEndSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    feature_set: Literal["ComParE_2016", "IS13_ComParE"] = "ComParE_2016"
+    level: bool = False
+    gate: bool = False
+    sample_rate: Annotated[int, Meta(ge=16_000, le=96_000, multiple_of=100)] = SAMPLE_RATE
+
+    def __post_init__(self) -> None:
+        if (self.level or self.gate) and self.sample_rate != SAMPLE_RATE:
+            raise ValueError(f"level and gate need a sample_rate of {SAMPLE_RATE}")

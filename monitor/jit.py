@@ -1,0 +1,17 @@
+"""How this project's numba kernels are compiled."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, release the GIL, and keep the machine code on disk where that is possible."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # a read-only install with no writable cache compiles at each start
+        compiled.enable_caching()
+    return cast(Function, compiled)

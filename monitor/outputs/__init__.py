@@ -1,0 +1,1 @@
+"""Where readings go: gauge, lines, alerts, history and reports."""

@@ -1,0 +1,1 @@
+"""What is known about one user: baseline, voiceprint and check-ins."""

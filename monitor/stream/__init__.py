@@ -1,0 +1,1 @@
+"""The stages joined up: readings from a stream, and one value for a clip."""

@@ -1,0 +1,1 @@
+"""From frames to bags: nearest words and the running histogram."""

@@ -1,0 +1,1 @@
+"""Offline work: corpora in, models and tables out."""

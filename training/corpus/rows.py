@@ -1,0 +1,32 @@
+"""A corpus as its reader found it, before any check."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The names of a table's columns, where they are not the usual ones."""
+
+    file: str | None = None
+    label: str | None = None
+    speaker: str | None = None
+    partition: str | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    where: str  # for messages: a row number, or a file's name
+    name: str
+    path: Path
+    label: str
+    speaker: str = ""
+    partition: str = ""
+
+
+@dataclass(frozen=True)
+class Listing:
+    rows: list[Row]
+    says_kss: bool = False
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

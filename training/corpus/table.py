@@ -1,0 +1,98 @@
+"""Label tables: CSV, TSV or a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from monitor.errors import SleepgaugeError
+from training.corpus.rows import Columns, Listing, Row
+from training.corpus.text import check_size, read_text
+
+MAX_TABLE_BYTES = 16 * 2**20
+_HEADER_WITHIN_ROWS = 50  # titles and notes may stand above it
+_USUAL_NAMES = {
+    "file": ("filename", "file", "path", "filepath", "audio", "wav"),
+    "label": ("label", "kss"),
+    "speaker": ("speaker", "speakerid", "subject", "subjectid", "participant", "participantid"),
+    "partition": ("partition", "split", "set", "subset"),
+}
+
+_Grid = list[tuple[int, list[str]]]  # numbered rows of cells
+
+
+def read_table(path: Path, columns: Columns, audio_folder: Path | None = None) -> Listing:
+    """The rows under the first header that names a file and a label. Paths are relative to the table."""
+    wanted = {role: (_plain(name),) if name else _USUAL_NAMES[role] for role, name in asdict(columns).items()}
+    found = []
+    for grid in _grids(path):
+        for at, (_, cells) in enumerate(grid[:_HEADER_WITHIN_ROWS]):
+            header = [_plain(cell) for cell in cells]
+            if all(set(wanted[role]) & set(header) for role in ("file", "label")):
+                found.append((header, grid[at + 1 :]))
+                break
+    if not found:
+        raise SleepgaugeError(
+            f"{path} has no header with the columns '{columns.file or 'file_name'}' and "
+            f"'{columns.label or 'label'}'. Add one, or name yours with --file-column and --label-column."
+        )
+    if len(found) > 1:
+        raise SleepgaugeError(f"{path} has labels on more than one sheet. Save the right sheet on its own.")
+    header, body = found[0]
+    places: dict[str, int] = {}
+    for role, names in wanted.items():
+        name = next((name for name in names if name in header), None)
+        if name is None and getattr(columns, role):
+            raise SleepgaugeError(f"{path} has no column '{getattr(columns, role)}'. Check --{role}-column.")
+        if name and header.count(name) > 1:
+            raise SleepgaugeError(f"{path} has two columns named '{name}'. Rename or remove one.")
+        if name:
+            places[role] = header.index(name)
+
+    listing = Listing([], says_kss=header[places["label"]] == "kss")
+    for number, cells in body:
+        if not any(cells) or [_plain(cell) for cell in cells] == header:
+            continue
+        if any(cells[len(header) :]):
+            listing.problems.append(f"row {number}: more cells than the header. Quote cells that hold a separator.")
+        elif len(cells) <= max(places.values()) and len(cells) < len(header) - 1:
+            listing.problems.append(f"row {number}: fewer cells than the header. Complete the row or remove it.")
+        else:
+            cell = {role: cells[at] if at < len(cells) else "" for role, at in places.items()}
+            name = cell.pop("file")
+            audio = (audio_folder or path.parent) / name.replace("\\", "/")
+            listing.rows.append(Row(f"row {number}", name, audio.absolute(), **cell))
+    return listing
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _grids(path: Path) -> Iterator[_Grid]:
+    """Each way to read the file as a table: a workbook's sheets, or text under each separator."""
+    try:
+        if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+            check_size(path, "label table", MAX_TABLE_BYTES)
+            book = CalamineWorkbook.from_path(path)
+            for name in book.sheet_names:
+                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                yield [(number, [_text(cell) for cell in row]) for number, row in enumerate(rows, 1)]
+            return
+        text = read_text(path, "label table", MAX_TABLE_BYTES)
+        for separator in ",;\t|":
+            if separator in text:
+                reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+                yield [(reader.line_num, [_text(cell) for cell in row]) for row in reader]
+    except (CalamineError, csv.Error) as error:
+        raise SleepgaugeError(f"{path} cannot be read as a table ({error}). Save it again as CSV.") from None
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell).strip()

@@ -1,0 +1,1 @@
+"""From clips to feature matrices: frames, codebooks, bags, functionals, auDeep."""

@@ -1,0 +1,108 @@
+"""An ensemble's codebooks, and the bags of a corpus under them."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from monitor.errors import SleepgaugeError
+from monitor.frontend.smile import F0
+from monitor.units import LLD_COUNT, Arrays, Floats, Ints
+from monitor.words.quantiser import Quantiser
+from training.features.block import Block
+from training.features.frames import Frames
+from training.features.kmeans import learn_codebook
+from training.recipe import Codebook, Method
+from training.work.cache import Entry, key
+from training.work.workers import Workers
+
+_CLIPS_PER_PIECE = 128
+_FRAMES_PER_WORD = 64  # k-means sees this many frames for each word, within the limits of the sample
+_LEAST_FRAMES = 16_384
+_BATCH_FRAMES = 4096  # short clips are searched together, to fill the kernel's tiles
+
+
+def sample_size(size: int, available: int) -> int:
+    """How many frames k-means uses for a codebook of this size."""
+    return min(available, max(_LEAST_FRAMES, _FRAMES_PER_WORD * size))
+
+
+def learn_member(standard: Floats, parts: int, size: int, method: str, iterations: int, seed: int) -> Floats:
+    """One seed's (parts, size, dims) codebooks, from its own draw of the standardised frames."""
+    if len(standard) < size:
+        raise SleepgaugeError(
+            f"There are {len(standard)} training frames, too few for {size} words. Lower codebook.size."
+        )
+    rng = np.random.default_rng(seed)
+    drawn = standard[np.sort(rng.choice(len(standard), sample_size(size, len(standard)), replace=False))]
+    return np.stack(
+        [learn_codebook(part, size, method=method, iterations=iterations, rng=rng) for part in np.hsplit(drawn, parts)]
+    )
+
+
+def learn_ensemble(
+    frames: Frames, rows: Ints, settings: Codebook, size: int, method: Method, workers: Workers
+) -> Quantiser:
+    """Scaler and codebooks from the frames of `rows` alone."""
+    emphasis = np.ones((2, LLD_COUNT), np.float32)
+    emphasis[:, F0] = settings.pitch_emphasis
+    material = key([frames.entries[row].key for row in rows], settings.sample_frames, emphasis)
+    entries = [
+        workers.cache.entry("codebooks", material, size, method, settings.iterations, seed)
+        for seed in settings.seed_list
+    ]
+    missing = [(entry, seed) for entry, seed in zip(entries, settings.seed_list, strict=True) if not entry.find()]
+    if missing:
+        sample, mean, deviation = frames.sample(rows, settings.sample_frames)
+        deviation = deviation / emphasis.ravel()
+        learn = partial(_learn, (sample - mean) / deviation, {"mean": mean, "deviation": deviation})
+        workers.run(
+            f"Codebooks of {size}",
+            [partial(learn, entry, 2, size, method, settings.iterations, seed) for entry, seed in missing],
+        )
+    members = [entry.read() for entry in entries]
+    codebooks = np.stack([member["codebooks"] for member in members])
+    return Quantiser(members[0]["mean"], members[0]["deviation"], codebooks, settings.assignments)
+
+
+def _learn(standard: Floats, scaler: Arrays, entry: Entry, *settings: Any) -> None:
+    entry.write(scaler | {"codebooks": learn_member(standard, *settings)})
+
+
+def count_bags(frames: Frames, quantiser: Quantiser, weighting: str, workers: Workers) -> list[Block]:
+    """One block for each member."""
+    members = [key(quantiser.mean, quantiser.deviation, books, quantiser.assignments) for books in quantiser.codebooks]
+    pieces, tasks = [], []
+    for start in range(0, len(frames.entries), _CLIPS_PER_PIECE):
+        sources = frames.entries[start : start + _CLIPS_PER_PIECE]
+        clips = key([source.key for source in sources])
+        pieces.append([workers.cache.entry("bags", clips, member) for member in members])
+        if not all(entry.find() for entry in pieces[-1]):
+            tasks.append(partial(_count_piece, sources, quantiser, pieces[-1]))
+    workers.run(f"Bags of {quantiser.codebooks.shape[2]}", tasks)
+    size = quantiser.word_count // len(members)
+    return [Block(tuple(member), size, weighting) for member in zip(*pieces, strict=True)]
+
+
+def count_words(quantiser: Quantiser, clips: Sequence[Floats]) -> Ints:
+    """(clips, words) counts, in the smallest type that holds them."""
+    counts = np.zeros((len(clips), quantiser.word_count), np.min_scalar_type(max(map(len, clips), default=0)))
+    start = 0
+    while start < len(clips):
+        ends = np.cumsum([len(clip) for clip in clips[start : start + _BATCH_FRAMES // 16]])
+        ends = ends[: max(1, int(ends.searchsorted(_BATCH_FRAMES)))]
+        words = quantiser.words(np.concatenate(clips[start : start + len(ends)]))
+        for own in np.split(words, ends[:-1]):
+            counts[start] = quantiser.count(own)
+            start += 1
+    return counts
+
+
+def _count_piece(sources: list[Entry], quantiser: Quantiser, targets: list[Entry]) -> None:
+    stored = [source.read() for source in sources]
+    lengths = np.stack([clip["lengths"] for clip in stored])
+    versions = [part for clip in stored for part in np.split(clip["frames"], np.cumsum(clip["lengths"])[:-1])]
+    counts = count_words(quantiser, versions).reshape(*lengths.shape, len(targets), -1)
+    for member, target in enumerate(targets):
+        target.write({"values": counts[:, :, member], "lengths": lengths})

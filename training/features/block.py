@@ -1,0 +1,41 @@
+"""A block: the features of every clip under one codebook pair, encoder or set of functionals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.units import Floats, Ints
+from monitor.words.quantiser import weigh
+from training.work.cache import Entry, key
+
+
+@dataclass(frozen=True)
+class Block:
+    """Lives in the cache, in pieces of consecutive clips. With a `weighting`, the pieces are word counts."""
+
+    pieces: tuple[Entry, ...]
+    size: int
+    weighting: str | None = None
+
+    @property
+    def key(self) -> str:
+        return key([piece.key for piece in self.pieces], self.weighting)
+
+    def load(self, rows: Ints) -> Floats:
+        """(rows, 1 + copies, size), in the order given."""
+        found, start = None, 0
+        for piece in self.pieces:
+            stored = piece.read()
+            values = stored["values"]
+            if found is None:
+                found = np.empty((len(rows), *values.shape[1:]), np.float32)
+            here = np.flatnonzero((rows >= start) & (rows < start + len(values)))
+            local = rows[here] - start
+            found[here] = (
+                weigh(values[local].astype(np.float32), stored["lengths"][local], self.weighting)
+                if self.weighting
+                else values[local]
+            )
+            start += len(values)
+        assert found is not None
+        return found

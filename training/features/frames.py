@@ -1,0 +1,69 @@
+"""The frames of every clip and of its training copies, computed once and kept on disk."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from monitor.audio.recording import Recording, read_clip
+from monitor.frontend.chain import clip_frames
+from monitor.frontend.gate import bundled_weights
+from monitor.frontend.settings import FrontEndSettings
+from monitor.units import LLD_COUNT, Arrays, Floats, Ints
+from training.corpus.corpus import Clip
+from training.features import rooms
+from training.work.cache import Entry, key
+from training.work.workers import Workers
+
+_CLIPS_PER_TASK = 16
+
+
+class Frames:
+    """`lengths` is (clips, 1 + copies) in frames; column 0 is the clip itself."""
+
+    def __init__(self, clips: Sequence[Clip], settings: FrontEndSettings, copies: int, workers: Workers) -> None:
+        recipe = key(settings, copies, bundled_weights() if settings.gate else None)
+        self.entries = [workers.cache.entry("frames", clip.digest, recipe) for clip in clips]
+        pairs = list(zip(clips, self.entries, strict=True))
+        tasks = [
+            partial(_extract, pairs[start : start + _CLIPS_PER_TASK], settings, copies)
+            for start in range(0, len(pairs), _CLIPS_PER_TASK)
+        ]
+        self.lengths: Ints = np.concatenate(workers.run("LLDs", tasks))
+
+    def sample(self, rows: Ints, limit: int) -> tuple[Floats, Floats, Floats]:
+        """Up to `limit` random frames of these clips, and the mean and deviation of all their frames."""
+        totals = self.lengths[rows].sum(axis=1)
+        starts = np.concatenate([[0], np.cumsum(totals)])
+        chosen = np.sort(np.random.default_rng(0).choice(starts[-1], min(limit, starts[-1]), replace=False))
+        cuts = chosen.searchsorted(starts)
+        sample = np.empty((len(chosen), 2 * LLD_COUNT), np.float32)
+        moments = np.zeros((2, 2 * LLD_COUNT))
+        for at, row in enumerate(rows):
+            stored = self.entries[row].read()
+            sample[cuts[at] : cuts[at + 1]] = stored["frames"][chosen[cuts[at] : cuts[at + 1]] - starts[at]]
+            moments += stored["moments"]
+        mean, square = moments / starts[-1]
+        deviation = np.sqrt(np.maximum(square - mean**2, 0))
+        return sample, mean.astype(np.float32), np.where(deviation > 1e-12, deviation, 1).astype(np.float32)
+
+
+def _extract(pairs: list[tuple[Clip, Entry]], settings: FrontEndSettings, copies: int) -> Ints:
+    return np.stack([entry.get(partial(_compute, clip, settings, copies))["lengths"] for clip, entry in pairs])
+
+
+def _compute(clip: Clip, settings: FrontEndSettings, copies: int) -> Arrays:
+    samples = read_clip(Recording(clip.path, sample_rate=settings.sample_rate))
+    versions = [clip_frames(samples, settings)]
+    for number in range(copies):
+        rng = np.random.default_rng([int(clip.digest, 16), number])
+        copy = clip_frames(rooms.training_copy(samples, number, rng), settings) if len(versions[0]) else None
+        # A copy that the gate mostly refused would never be read live, so the clip stands in for it.
+        versions.append(copy if copy is not None and 2 * len(copy) >= len(versions[0]) else versions[0])
+    frames = np.nan_to_num(np.concatenate(versions), copy=False, posinf=0, neginf=0)
+    wide = frames.astype(np.float64)
+    return {
+        "frames": frames,
+        "lengths": np.array([len(version) for version in versions]),
+        "moments": np.stack([wide.sum(axis=0), np.einsum("ij,ij->j", wide, wide)]),
+    }

@@ -1,0 +1,218 @@
+"""Recipes: what they may say, and how they are read. docs/recipes.md explains each setting."""
+
+import difflib
+import tomllib
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from monitor.errors import SleepgaugeError
+from monitor.frontend.settings import FrontEndSettings
+from monitor.model.audeep import SpectrogramSettings
+from monitor.model.bags import MAX_ASSIGNMENTS, MAX_MEMBERS
+from monitor.model.model import Scale, Task
+from training.corpus.text import read_text
+
+# The paper lists nine of its ten seeds; the tenth, 2019, is ours.
+PAPER_SEEDS = (1964, 423, 1355, 86, 1052, 1549, 139, 731, 951, 2019)
+_MAX_RECIPE_BYTES = 64 * 1024
+
+Kind = Literal["boaw", "functionals", "audeep"]
+Method = Literal["kmeans++", "random++", "random"]
+Size = Annotated[int, Meta(ge=2, le=16_384)]
+_Seed = Annotated[int, Meta(ge=0, lt=2**32)]
+_Positive = Annotated[float, Meta(gt=0, le=1e6)]
+_Amount = Annotated[float, Meta(ge=0, le=1e6)]
+_Some = Meta(min_length=1, max_length=MAX_MEMBERS)
+
+
+def _listed(value: Any) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(value)) if isinstance(value, tuple) else (value,)
+
+
+class _Section(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Codebook(_Section, frozen=True):
+    size: Size | Annotated[tuple[Size, ...], _Some] = 512
+    seeds: Annotated[int, Meta(ge=1, le=MAX_MEMBERS)] | Annotated[tuple[_Seed, ...], _Some] = 10
+    method: Method | Annotated[tuple[Method, ...], _Some] = "kmeans++"
+    iterations: Annotated[int, Meta(ge=0, le=1000)] = 10
+    sample_frames: Annotated[int, Meta(ge=100, le=2_000_000)] = 100_000
+    assignments: Annotated[int, Meta(ge=1, le=MAX_ASSIGNMENTS)] = 5
+    weighting: Literal["frames", "log"] = "frames"
+    pitch_emphasis: Annotated[float, Meta(gt=0, le=100)] = 1.0
+
+    def __post_init__(self) -> None:
+        if not self.assignments <= min(self.sizes) <= max(self.sizes) <= self.sample_frames:
+            raise ValueError("size must lie between assignments and sample_frames")
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return _listed(self.size)
+
+    @property
+    def methods(self) -> tuple[Method, ...]:
+        return _listed(self.method)
+
+    @property
+    def seed_list(self) -> tuple[int, ...]:
+        if isinstance(self.seeds, tuple):
+            return _listed(self.seeds)
+        return (*PAPER_SEEDS, *range(1, 60))[: self.seeds]
+
+
+class Ensemble(_Section, frozen=True):
+    method: Literal["average", "concatenate"] = "average"
+    pca: Annotated[float, Meta(ge=0, lt=1)] = 0.0
+
+    def __post_init__(self) -> None:
+        if self.pca and self.method != "concatenate":
+            raise ValueError("pca needs ensemble.method=concatenate")
+
+
+class Regressor(_Section, frozen=True):
+    kind: Literal["libsvm", "liblinear"] = "libsvm"
+    scaler: Literal["standard", "minmax"] = "standard"
+    c: _Positive | Annotated[tuple[_Positive, ...], _Some] = (1e-5, 1e-4, 1e-3)
+    epsilon: _Amount = 0.1
+    refit: bool = True
+    upsample: bool = False
+    output: Literal["match", "round", "raw"] = "raw"
+
+    @property
+    def costs(self) -> tuple[float, ...]:
+        return _listed(self.c)
+
+
+class Augment(_Section, frozen=True):
+    copies: Annotated[int, Meta(ge=0, le=32)] = 0
+    clip_penalty: _Amount = 0.0
+    speaker_penalty: _Amount = 0.0
+
+
+class Audeep(_Section, frozen=True):
+    spectrogram: SpectrogramSettings = SpectrogramSettings()
+    clip_db: Annotated[tuple[Annotated[float, Meta(ge=-120, lt=0)], ...], _Some] = (-40.0, -50.0, -60.0, -70.0)
+    layers: Annotated[int, Meta(ge=1, le=4)] = 2
+    units: Annotated[int, Meta(ge=1, le=1024)] = 256
+    epochs: Annotated[int, Meta(ge=0, le=10_000)] = 16
+    batch_size: Annotated[int, Meta(ge=1, le=4096)] = 64
+    learning_rate: _Positive = 0.001
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
+    seed: _Seed = 0
+
+
+class Splitting(_Section, frozen=True):
+    by: Literal["partitions", "speakers"] = "partitions"
+    folds: Annotated[int, Meta(ge=2, le=1000)] = 10
+
+
+class Study(_Section, frozen=True):
+    sizes: Annotated[tuple[Size, ...], _Some] = (32, 64, 128, 256, 512, 1024, 2048, 4096, 8192)
+    resamples: Annotated[int, Meta(ge=10, le=100_000)] = 1000
+    beside: str = ""
+
+
+class Recipe(_Section, frozen=True):
+    name: str = "custom"
+    task: Task = "regression"
+    scale: Scale | Literal["corpus"] = "corpus"
+    positive: str | int = ""
+    neutral_shift: Annotated[float, Meta(ge=-50, le=50)] = 0.0
+    systems: Annotated[tuple[Kind, ...], _Some] = ("boaw",)
+    front_end: FrontEndSettings = FrontEndSettings()
+    codebook: Codebook = Codebook()
+    ensemble: Ensemble = Ensemble()
+    regressor: Regressor = Regressor()
+    augment: Augment = Augment()
+    audeep: Audeep = Audeep()
+    split: Splitting = Splitting()
+    study: Study = Study()
+
+    def __post_init__(self) -> None:
+        if self.task != "regression" and self.regressor.kind != "liblinear":
+            raise ValueError(f"task={self.task} needs regressor.kind=liblinear")
+        if self.task != "regression" and self.scale in ("kss", "voice"):
+            raise ValueError(f"scale={self.scale} needs task=regression")
+        if self.augment.copies and self.front_end.sample_rate != FrontEndSettings().sample_rate:
+            raise ValueError("augment.copies needs front_end.sample_rate=16000")
+
+
+def bundled_names() -> list[str]:
+    return sorted(file.name[:-5] for file in files("configs").iterdir() if file.name.endswith(".toml"))
+
+
+def load_recipe(source: str | Path, overrides: Sequence[str] = ()) -> Recipe:
+    """A bundled recipe by name, or a TOML file, with `KEY=VALUE` overrides. Raises `SleepgaugeError`."""
+    settings = _read(str(source))
+    for override in overrides:
+        dotted, equals, text = override.partition("=")
+        if not equals:
+            raise SleepgaugeError(f"--set {override} has no value. Write KEY=VALUE, as in codebook.size=512.")
+        value = _value(text.strip())
+        for part in reversed(dotted.strip().split(".")):
+            value = {part: value}
+        settings = _merge(settings, value)
+    _check_keys(settings, msgspec.to_builtins(Recipe()), source)
+    try:
+        return msgspec.convert(settings, Recipe)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("$.", "")
+        raise SleepgaugeError(f"Recipe {source}: {cause}. See docs/recipes.md for the settings.") from None
+
+
+def _read(source: str) -> dict[str, Any]:
+    if source in bundled_names():
+        text = files("configs").joinpath(f"{source}.toml").read_text("utf-8")
+    elif Path(source).is_file():
+        text = read_text(Path(source), "recipe", _MAX_RECIPE_BYTES)
+    else:
+        raise SleepgaugeError(f"No recipe {source}. Give a TOML file or one of: {', '.join(bundled_names())}.")
+    try:
+        settings = _merge({}, tomllib.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise SleepgaugeError(f"Recipe {source} is not valid TOML: {error}. Mend that line.") from None
+    if not settings:
+        raise SleepgaugeError(f'Recipe {source} is empty. Start it with a line such as: base = "live"')
+    base = settings.pop("base", None)
+    if base is not None and base not in bundled_names():
+        raise SleepgaugeError(f"Recipe {source}: base must be one of: {', '.join(bundled_names())}.")
+    return _merge(_read(base) if base else {}, {"name": Path(source).stem} | settings)
+
+
+def _merge(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(old)
+    for name, value in new.items():
+        earlier = merged.get(name := name.lower())
+        if isinstance(value, dict):
+            value = _merge(earlier if isinstance(earlier, dict) else {}, value)
+        merged[name] = value
+    return merged
+
+
+def _value(text: str) -> Any:
+    """A TOML value; a list may leave out its brackets, and a word its quotes."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        if "," in text or text.startswith("["):
+            return [_value(item.strip()) for item in text.strip("[]").split(",")]
+        return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _check_keys(settings: dict[str, Any], known: dict[str, Any], source: object, prefix: str = "") -> None:
+    for name, value in settings.items():
+        if name not in known:
+            close = difflib.get_close_matches(name, known, 1)
+            mend = f"Did you mean {prefix}{close[0]}?" if close else f"Choose from: {', '.join(known)}."
+            raise SleepgaugeError(f"Recipe {source}: there is no setting {prefix}{name}. {mend}")
+        if isinstance(value, dict) and isinstance(known[name], dict):
+            _check_keys(value, known[name], source, f"{prefix}{name}.")
+        elif isinstance(known[name], tuple) and not isinstance(value, list):
+            settings[name] = [value]

@@ -1,0 +1,103 @@
+"""From a recipe and a corpus to a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from monitor.model.model import POINTS_PER_STEP, VOICE_RANGE, Card, Model, System, fuse
+from monitor.units import FRAME_RATE, Floats, Ints
+from training.corpus.corpus import Corpus, load_corpus
+from training.corpus.labels import Target
+from training.corpus.rows import Columns
+from training.fitting import calibration, metrics
+from training.fitting.experiment import Experiment, Fit
+from training.fitting.splits import Split
+from training.recipe import Recipe
+from training.work.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """`outputs` are the model's for `rows`, the clips that it was not fitted to.
+
+    `folds` pair each fold of a cross-validation with its model, calibrated like the whole.
+    """
+
+    model: Model
+    rows: Ints
+    outputs: Floats
+    folds: list[tuple[Split, Model]]
+    held_out: calibration.HeldOutClips
+
+
+def corpus_for(recipe: Recipe, path: Path, workers: Workers, columns: Columns = Columns()) -> Corpus:  # noqa: B008
+    """The corpus at `path`, with its labels read as the recipe needs them."""
+    return load_corpus(path, workers, Target(recipe.task, recipe.scale, str(recipe.positive)), columns)
+
+
+def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
+    """Choose, fit and calibrate. The same recipe and data give the same model, whatever the workers."""
+    experiment = Experiment(recipe, corpus, workers)
+    plan, problem = experiment.plan(), experiment.problem
+    folds = [
+        (split, experiment.choose(experiment.fit(split, f"Fold {number} of {len(plan.folds)}: "), split))
+        for number, split in enumerate(plan.folds, 1)
+    ]
+    final = plan.final
+    chosen = experiment.choose(experiment.fit(final), final)
+
+    if folds:
+        rows = np.concatenate([split.test for split, _ in folds])
+        held = [np.concatenate([fits[at].test for _, fits in folds]) for at in range(len(chosen))]
+    else:
+        rows, held = final.devel, [fit.devel for fit in chosen]
+    reference = rows if folds else final.devel
+
+    def scores(some: Ints, outputs: Sequence[Floats]) -> dict[str, Any]:
+        labels = corpus.labels[some]
+        found: dict[str, Any] = metrics.measure(recipe.task, labels, fuse(recipe.task, outputs))
+        if recipe.task == "regression" and recipe.regressor.output != "raw":
+            found["rounded"] = metrics.measure(recipe.task, labels, problem.finish(outputs, reference))
+        return found | {"clips": int((~np.isnan(labels)).sum())}
+
+    measured: dict[str, Any] = {
+        "method": plan.method,
+        "held_out": scores(rows, held),
+        "chosen": [{"system": fit.kind, "setting": fit.setting, "c": fit.cost} for fit in chosen],
+    }
+    tested = [fit.test for fit in chosen]
+    if not np.isnan(corpus.labels[final.test]).all():
+        measured["test"] = scores(final.test, tested)
+    card = Card(
+        name=recipe.name,
+        scale=corpus.scale,
+        task=recipe.task,
+        classes=corpus.classes,
+        metrics=measured,
+        recipe=msgspec.to_builtins(recipe),
+    )
+
+    voice = corpus.scale == "voice"
+    clips = calibration.HeldOutClips(
+        fuse(recipe.task, held)[:, 0],
+        (corpus.labels[rows] - 1) * POINTS_PER_STEP if voice else corpus.labels[rows],
+        corpus.speakers[rows],
+        experiment.frames.lengths[rows, 0] / FRAME_RATE if "boaw" in recipe.systems else np.ones(len(rows)),
+    )
+    slope, intercept, outputs = 1.0, 0.0, fuse(recipe.task, tested)
+    if recipe.task == "regression":
+        slope, intercept = calibration.calibrate(clips, neutral_shift=recipe.neutral_shift if voice else None)
+        limits = VOICE_RANGE if voice else problem.limits
+        band = calibration.measure_band(clips, slope * clips.raw + intercept, between_speakers=voice)
+        card = msgspec.structs.replace(card, range=limits, band=band, held_out=calibration.held_out_error(clips))
+        outputs = (slope * outputs + intercept).clip(*limits)
+
+    def model(fits: list[Fit]) -> Model:
+        systems = (fit.system for fit in fits)
+        return Model(card, tuple(System(s.features, slope * s.weights, slope * s.bias + intercept) for s in systems))
+
+    return Trained(model(chosen), final.test, outputs, [(split, model(fits)) for split, fits in folds], clips)

@@ -1,0 +1,1 @@
+"""How long work behaves: the cache, the workers and their progress."""

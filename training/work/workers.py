@@ -1,0 +1,100 @@
+"""Fanning work out through joblib, with a progress bar."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+import joblib
+from rich import progress
+from rich.console import Console
+from threadpoolctl import threadpool_limits
+
+from monitor.errors import SleepgaugeError
+from monitor.places import cache_folder
+from training.work.cache import Cache
+
+Result = TypeVar("Result")
+_MEMORY_BUDGET_BYTES = 6 * 2**30  # large tasks run only as many at once as fit in this
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Runs tasks on threads (the kernels release the GIL), or on a Dask cluster."""
+
+    cache: Cache
+    jobs: int = 1
+    on_cluster: bool = False
+    console: Console | None = None
+    stage: str = ""
+
+    def during(self, stage: str) -> "Workers":
+        return replace(self, stage=stage)
+
+    def say(self, message: str) -> None:
+        if self.console:
+            self.console.print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+    def run(self, title: str, tasks: Sequence[Callable[[], Result]], *, bytes_each: int = 1) -> list[Result]:
+        return list(self.stream(title, tasks, bytes_each=bytes_each))
+
+    def stream(
+        self, title: str, tasks: Sequence[Callable[[], Result]], *, bytes_each: int = 1
+    ) -> Iterator[Result]:
+        """The results in order, as they come."""
+        if not tasks:
+            return
+        jobs = max(1, min(self.jobs, _MEMORY_BUDGET_BYTES // bytes_each))
+        parallel = (
+            joblib.Parallel(-1, backend="dask", return_as="generator")
+            if self.on_cluster
+            else joblib.Parallel(jobs, backend="threading", return_as="generator")
+        )
+        results = parallel(joblib.delayed(_remote if self.on_cluster else _local)(task) for task in tasks)
+        title = f"{self.stage}{title}"
+        if self.console is None or not self.console.is_terminal:
+            self.say(f"{title}: {len(tasks)} tasks")
+            yield from results
+            return
+        columns = (
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+        )
+        with progress.Progress(*columns, console=self.console, transient=True, refresh_per_second=2) as bar:
+            yield from bar.track(results, total=len(tasks), description=title)
+
+
+def _local(task: Callable[[], Result]) -> Result:
+    return task()
+
+
+def _remote(task: Callable[[], Result]) -> Result:
+    threadpool_limits(1)
+    return task()
+
+
+@contextmanager
+def open_workers(
+    *, jobs: int | None = None, scheduler: str | None = None, cache: Path | None = None, console: Console | None = None
+) -> Iterator[Workers]:
+    """Workers on every core, or on `jobs` of them. BLAS gets one thread, so results never depend on `jobs`."""
+    import scipy.linalg  # noqa: F401 (loads SciPy's own BLAS, so that the limit reaches it)
+
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))
+        if scheduler:
+            try:
+                import distributed
+
+                stack.enter_context(distributed.Client(scheduler, timeout=_CONNECT_SECONDS))
+            except ImportError:
+                raise SleepgaugeError('--scheduler needs Dask. In a clone, run: pip install ".[dask]"') from None
+            except (OSError, ValueError):
+                raise SleepgaugeError(f"No Dask scheduler answers at {scheduler}. Check the address.") from None
+        folder = (cache or cache_folder()).absolute()
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        yield Workers(Cache(folder), jobs or joblib.cpu_count(), bool(scheduler), console)
