@@ -21,9 +21,9 @@ def read(path):
     return read_clip(Recording(path))
 
 
-def readers(half):
-    """LibriSpeech clips, one for each reader. Half 0 informed settings; half 1 only ever reports."""
-    return sorted((DATA / "librispeech").glob("*.flac"))[half::2]
+def readers():
+    """LibriSpeech clips, one for each reader."""
+    return sorted((DATA / "librispeech").glob("*.flac"))
 
 
 def hiss(seconds, level=1e-4, seed=0):

@@ -22,7 +22,7 @@ def data_folder() -> Path:
 def cache_folder() -> Path:
     """What training can compute again."""
     if os.environ.get("SLEEPGAUGE_HOME"):
-        return data_folder() / "cache"
+        return data_folder() / "training-cache"
     return platformdirs.user_cache_path("sleepgauge", appauthor=False) / "training"
 
 

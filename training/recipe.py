@@ -38,6 +38,12 @@ class _Section(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
+class Emphasis(_Section, frozen=True):
+    pitch: _Positive = 1.0
+    rasta: _Positive = 1.0
+    mfcc: _Positive = 1.0
+
+
 class Codebook(_Section, frozen=True):
     size: Size | Annotated[tuple[Size, ...], _Some] = 512
     seeds: Annotated[int, Meta(ge=1, le=MAX_MEMBERS)] | Annotated[tuple[_Seed, ...], _Some] = 10
@@ -46,7 +52,7 @@ class Codebook(_Section, frozen=True):
     sample_frames: Annotated[int, Meta(ge=100, le=2_000_000)] = 100_000
     assignments: Annotated[int, Meta(ge=1, le=MAX_ASSIGNMENTS)] = 5
     weighting: Literal["frames", "log"] = "frames"
-    pitch_emphasis: Annotated[float, Meta(gt=0, le=100)] = 1.0
+    emphasis: Emphasis = Emphasis()
 
     def __post_init__(self) -> None:
         if not self.assignments <= min(self.sizes) <= max(self.sizes) <= self.sample_frames:
@@ -98,7 +104,12 @@ class Augment(_Section, frozen=True):
 
 class Audeep(_Section, frozen=True):
     spectrogram: SpectrogramSettings = SpectrogramSettings()
-    clip_db: Annotated[tuple[Annotated[float, Meta(ge=-120, lt=0)], ...], _Some] = (-40.0, -50.0, -60.0, -70.0)
+    clip_db: Annotated[tuple[Annotated[float, Meta(ge=-120, lt=0)], ...], _Some] = (
+        -40.0,
+        -50.0,
+        -60.0,
+        -70.0,
+    )
     layers: Annotated[int, Meta(ge=1, le=4)] = 2
     units: Annotated[int, Meta(ge=1, le=1024)] = 256
     epochs: Annotated[int, Meta(ge=0, le=10_000)] = 16
@@ -106,6 +117,11 @@ class Audeep(_Section, frozen=True):
     learning_rate: _Positive = 0.001
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
     seed: _Seed = 0
+
+
+class Voice(_Section, frozen=True):
+    neutral_shift: Annotated[float, Meta(ge=-50, le=50)] = 0.0
+    speaker_deviation: Annotated[float, Meta(ge=0, le=50)] = 0.0
 
 
 class Splitting(_Section, frozen=True):
@@ -124,7 +140,7 @@ class Recipe(_Section, frozen=True):
     task: Task = "regression"
     scale: Scale | Literal["corpus"] = "corpus"
     positive: str | int = ""
-    neutral_shift: Annotated[float, Meta(ge=-50, le=50)] = 0.0
+    narrowband: bool = False
     systems: Annotated[tuple[Kind, ...], _Some] = ("boaw",)
     front_end: FrontEndSettings = FrontEndSettings()
     codebook: Codebook = Codebook()
@@ -132,6 +148,7 @@ class Recipe(_Section, frozen=True):
     regressor: Regressor = Regressor()
     augment: Augment = Augment()
     audeep: Audeep = Audeep()
+    voice: Voice = Voice()
     split: Splitting = Splitting()
     study: Study = Study()
 

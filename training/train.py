@@ -34,7 +34,7 @@ class Trained:
     held_out: calibration.HeldOutClips
 
 
-def corpus_for(recipe: Recipe, path: Path, workers: Workers, columns: Columns = Columns()) -> Corpus:  # noqa: B008
+def corpus_for(recipe: Recipe, path: Path, workers: Workers, columns: Columns = Columns()) -> Corpus:
     """The corpus at `path`, with its labels read as the recipe needs them."""
     return load_corpus(path, workers, Target(recipe.task, recipe.scale, str(recipe.positive)), columns)
 
@@ -72,6 +72,7 @@ def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
     tested = [fit.test for fit in chosen]
     if not np.isnan(corpus.labels[final.test]).all():
         measured["test"] = scores(final.test, tested)
+    fitted = np.union1d(final.train, final.devel) if recipe.regressor.refit else final.train
     card = Card(
         name=recipe.name,
         scale=corpus.scale,
@@ -79,9 +80,10 @@ def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
         classes=corpus.classes,
         metrics=measured,
         recipe=msgspec.to_builtins(recipe),
+        fitted_clips=tuple(sorted(corpus.clips[row].mark for row in fitted)),
     )
 
-    voice = corpus.scale == "voice"
+    voice = recipe.voice if corpus.scale == "voice" else None
     clips = calibration.HeldOutClips(
         fuse(recipe.task, held)[:, 0],
         (corpus.labels[rows] - 1) * POINTS_PER_STEP if voice else corpus.labels[rows],
@@ -90,9 +92,9 @@ def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
     )
     slope, intercept, outputs = 1.0, 0.0, fuse(recipe.task, tested)
     if recipe.task == "regression":
-        slope, intercept = calibration.calibrate(clips, neutral_shift=recipe.neutral_shift if voice else None)
+        slope, intercept = calibration.calibrate(clips, voice)
         limits = VOICE_RANGE if voice else problem.limits
-        band = calibration.measure_band(clips, slope * clips.raw + intercept, between_speakers=voice)
+        band = calibration.measure_band(clips, slope * clips.raw + intercept, voice)
         card = msgspec.structs.replace(card, range=limits, band=band, held_out=calibration.held_out_error(clips))
         outputs = (slope * outputs + intercept).clip(*limits)
 

@@ -13,7 +13,7 @@ from monitor.units import SAMPLE_RATE, Floats
 MIN_RATE, MAX_RATE = 1_000, 768_000
 MAX_CHANNELS = 64
 _LOUDEST = 2.0**31  # float files may hold integer-sized values; their squares must not overflow
-_MIX_SAMPLES = 256  # channel weights are revised this often
+_MIX_SAMPLES = 256  # channel weights are revised this often, and at first for every sample
 _MIX_MEMORY = 0.995  # and remember a second or two
 _DEAD_SHARE = 0.01  # a channel 20 dB below the loudest adds only noise
 
@@ -34,7 +34,7 @@ class Converter:
         samples = _to_float(np.asarray(samples))
         if samples.ndim == 2:
             samples = samples[:, 0] if samples.shape[1] == 1 else self._mono(samples)
-        return self._resampler.resample_chunk(samples) if self._resampler else samples
+        return np.asarray(self._resampler.resample_chunk(samples) if self._resampler else samples)
 
     def flush(self) -> Floats:
         nothing = np.empty(0, np.float32)
@@ -75,7 +75,7 @@ def _mix_down(samples: Floats, mix: Floats, position: int, mono: Floats) -> None
             energy[channel] += samples[at, channel] ** 2
             agreement[channel] += samples[at, channel] * samples[at, 0]
         mono[at] = total
-        if (position + at + 1) % _MIX_SAMPLES == 0:
+        if (position + at + 1) % _MIX_SAMPLES == 0 or position + at < _MIX_SAMPLES:
             loudest, live = max(energy), 0
             for channel in range(len(weights)):
                 inverted = agreement[channel] < -0.5 * np.sqrt(energy[channel] * energy[0])

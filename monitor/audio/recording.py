@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -36,25 +36,27 @@ class Recording:
         self.sample_rate = sample_rate
         self._block_seconds = block_seconds
         self.name = "standard input" if path == "-" else str(path)
+        self._container: Any = None
         self.seconds = 0.0
         self.damage: str | None = None
 
     def __iter__(self) -> Iterator[Floats]:
-        with ExitStack() as stack:
-            yield from self._convert(self._frames(self._open(stack)))
+        with self.opened():
+            yield from self._convert(self._frames(self._container))
 
-    def check(self) -> None:
-        """Raise what reading would raise at its start."""
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """Iterating opens the file too; this is for a caller who wants its errors sooner."""
         with ExitStack() as stack:
-            self._open(stack)
+            if self._container is None:
+                self._container = self._open(stack)
+                stack.callback(setattr, self, "_container", None)
+            yield
 
     def _open(self, stack: ExitStack) -> Any:
         try:
-            file: BinaryIO = stack.enter_context(
-                open(sys.stdin.fileno(), "rb", 0, closefd=False)
-                if self._path == "-"
-                else Path(self._path).open("rb", 0)
-            )
+            place = sys.stdin.fileno() if self._path == "-" else self._path
+            file = stack.enter_context(open(place, "rb", 0, closefd=self._path != "-"))  # noqa: SIM115
         except OSError as error:
             raise SleepgaugeError(f"Cannot open {self.name}: {error.strerror}. Check the path.") from None
         try:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from monitor.units import Floats
+from monitor.units import SAMPLE_RATE, Floats
 
 
 @dataclass(frozen=True)
@@ -21,3 +21,17 @@ class Source(Protocol):
     name: str
 
     def __iter__(self) -> Iterator[Floats | Gap]: ...
+
+
+def take(source: Source, seconds: float) -> Iterator[Floats | Gap]:
+    """The first `seconds` of a source, gaps included."""
+    left = round(seconds * SAMPLE_RATE)
+    for block in source:
+        if isinstance(block, Gap):
+            length = min(left, round(block.seconds * SAMPLE_RATE))
+            yield Gap(length / SAMPLE_RATE, block.state)
+        else:
+            length = min(left, len(block))
+            yield block[:length]
+        if not (left := left - length):
+            return

@@ -22,17 +22,31 @@ _PEAK_FRAMES = 150 + LOOKAHEAD_FRAMES
 _SYLLABLE_FRAMES = 10
 _BRIEF_FRAMES = 4
 _ABOVE_FLOOR = 10**0.7  # a fan or a hiss stays within 7 dB of its own minimum
-_BELOW_PEAK = 10**-3.0  # breaths and echoes 30 dB under the voice are pauses
+_BELOW_PEAK = 10**-2.4  # breaths and echoes 24 dB under the voice are pauses
 _FAINTEST = 1e-12  # mean square; -120 dB of full scale
 _SOUND_BEFORE, _SOUND_AFTER = 5, 15  # frames around a sound that belong to it
 _NEAR_FRAMES = 50
 _AWAKE_FRAMES = 60  # after the last NEAR_SOUND frame: openSMILE's lag, the deltas and a step of the gate
 _DEAD_FRAMES = 210  # of exact zeros; a longer run than an edited pause
-_TARGET_RMS = 0.1  # of the loudest syllable, which leaves 20 dB for its peaks
+_TARGET_RMS = 0.05  # of the loudest syllable in the voice band, which leaves room for its peaks and its bass
+_VOICE_BAND_HZ = (
+    350,
+    2500,
+)  # levels are measured here, clear of rumble, birds and a microphone's bass response
 _GAIN_STEP = 0.25  # share of the way to the wanted gain, each frame
 _FLAT_TOP = 0.8  # samples above this share of the recent maximum count as clipped
 _HIGH_PASS_HZ = 60  # removes offset and rumble; the fundamental above it is one of the best cues
-_MASK_DB = -28  # a faint hiss under the voice hides the difference between a studio, a codec and a room
+_MASK_CORNER_HZ = 500
+_MASK_DB = -19  # a faint noise under the voice hides the difference between a studio, a codec and a room
+
+
+def _mask(frames: int = 256) -> Floats:
+    """A loop of noise that falls off above `_MASK_CORNER_HZ`, as the noise of rooms does."""
+    hertz = np.fft.rfftfreq(frames * FRAME_SAMPLES, 1 / SAMPLE_RATE)
+    phases = np.random.RandomState(0).uniform(0, 2 * np.pi, len(hertz))  # a generator that never changes
+    noise = np.fft.irfft(np.exp(1j * phases) * (hertz > _HIGH_PASS_HZ) / np.hypot(1, hertz / _MASK_CORNER_HZ) ** 0.5)
+    noise *= _TARGET_RMS * 10 ** (_MASK_DB / 20) / noise.std()
+    return noise.astype(np.float32).reshape(frames, FRAME_SAMPLES)
 
 
 def _treble_taps(length: int = 32, cutoff_hz: float = 5000) -> Floats:
@@ -42,10 +56,9 @@ def _treble_taps(length: int = 32, cutoff_hz: float = 5000) -> Floats:
     return taps.astype(np.float32)
 
 
-_POLE = float(np.exp(-2 * np.pi * _HIGH_PASS_HZ / SAMPLE_RATE))
+_POLE, _LOW_POLE, _HIGH_POLE = np.exp(-2 * np.pi * np.array([_HIGH_PASS_HZ, *_VOICE_BAND_HZ]) / SAMPLE_RATE).tolist()
 _TAPS = _treble_taps()
-_MASK = np.random.RandomState(0).standard_normal((997, FRAME_SAMPLES)).astype(np.float32)
-_MASK *= _TARGET_RMS * 10 ** (_MASK_DB / 20)
+_MASK = _mask()
 _ENERGY, _BRIEF, _SYLLABLE, _MAXIMUM, _TREBLE = range(5)
 _GAIN, _LAST_NEAR, _ZEROS = range(3)
 
@@ -60,7 +73,7 @@ class Leveller:
         self._normalise = normalise
         self._rest: Floats = np.empty(0, np.float32)
         self._frames = 0
-        self._filter = np.zeros(3)
+        self._filter = np.zeros(7)
         self._delay = np.zeros((LOOKAHEAD_FRAMES + 1, 2, FRAME_SAMPLES), np.float32)
         self._history = np.zeros((5, _HISTORY))
         self._state = np.array([0.0, -np.inf, 0.0])
@@ -92,17 +105,22 @@ def _extreme(row: Floats, start: int, stop: int, sign: float) -> float:
 def _measure(samples: Floats, now: int, memory: Floats, pair: Floats, history: Floats) -> None:
     """Keep one frame as it came and high-passed in `pair`, and enter it in the history."""
     energy = maximum = treble = 0.0
-    previous, once, twice = memory[0], memory[1], memory[2]
+    raw, once, clean, thin, thinner, soft, band = memory
     for at in range(FRAME_SAMPLES):
-        value = np.float64(samples[at])
+        value: float = np.float64(samples[at])
         maximum = max(maximum, abs(value))
-        # Two first-order sections. The tiny term keeps silence from decaying into slow subnormals.
-        filtered = _POLE * once + (value - previous + 1e-30)
-        twice = _POLE * twice + (filtered - once + 1e-30)
-        previous, once = value, filtered
-        pair[0, at], pair[1, at] = value, twice
-        energy += twice * twice
-    memory[0], memory[1], memory[2] = previous, once, twice
+        # First-order sections, in pairs. The tiny terms keep silence from decaying into slow subnormals.
+        change, raw = value - raw + 1e-30, value
+        before, once = once, _POLE * once + change
+        clean = _POLE * clean + (once - before + 1e-30)
+        before, thin = thin, _LOW_POLE * thin + change
+        thinner = _LOW_POLE * thinner + (thin - before + 1e-30)
+        soft = _HIGH_POLE * soft + (1 - _HIGH_POLE) * thinner
+        band = _HIGH_POLE * band + (1 - _HIGH_POLE) * soft
+        pair[0, at], pair[1, at] = value, clean
+        energy += band * band
+    for at, kept in enumerate((raw, once, clean, thin, thinner, soft, band)):
+        memory[at] = kept
     for start in range(0, FRAME_SAMPLES, len(_TAPS)):
         value = 0.0
         for tap in range(len(_TAPS)):

@@ -4,8 +4,8 @@ from monitor.frontend.level import CLIPPED_SHARE, PEAK_TO_FLOOR_DB, TREBLE_SHARE
 from monitor.units import Floats
 
 MIN_FRAMES = 50  # less speech than this says nothing about its quality
-_MAX_CLIPPED_SHARE = 0.06
-_MIN_PEAK_TO_FLOOR_DB = 16.0
+_MAX_CLIPPED_SHARE = 0.08
+_MIN_PEAK_TO_FLOOR_DB = 19.0
 _MIN_TREBLE_SHARE = 1e-7  # power above 5 kHz over that of the loudest syllable
 
 

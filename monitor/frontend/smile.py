@@ -25,8 +25,8 @@ MIN_SECONDS = 0.1  # shorter clips are padded to this, as 60 ms frames and their
 _PIECE_SECONDS = 4  # written at a time; the ring holds two such pieces and the lag
 
 # Columns of a frame of LLDs.
-F0, VOICING, LOUDNESS = 0, 1, 6
-MFCC = slice(51, 65)
+F0, ENERGY = 0, 8
+RASTA, MFCC = slice(10, 36), slice(51, 65)
 GAIN_DEPENDENT = (6, 8, 36, 37, 42, 48, 50)  # loudness, energies, flux, slope, harmonicity
 
 # Called for each frame, so it takes a bare address: ctypes is slow to build pointer objects.

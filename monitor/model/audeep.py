@@ -41,7 +41,7 @@ def spectrogram(samples: Floats, sample_rate: int, settings: SpectrogramSettings
 
 def clip_below(decibels: Floats, floor_db: float) -> Floats:
     """Map `floor_db` and below to -1, and 0 dB to 1."""
-    return 1 - 2 * np.maximum(decibels, floor_db) / floor_db
+    return np.asarray(1 - 2 * np.maximum(decibels, floor_db) / floor_db)
 
 
 def encode(sequences: Floats, weights: Arrays) -> Floats:

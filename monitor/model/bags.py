@@ -22,7 +22,7 @@ class BagSettings(Struct, frozen=True, tag="bags", tag_field="kind"):
     weighting: Literal["frames", "log"]
     clip_frames: Annotated[int, Meta(ge=1, le=10**6)]  # the median training clip
     longest_clip_frames: Annotated[int, Meta(ge=1, le=10**6)]
-    reads_narrowband: bool  # whether training included speech of telephone bandwidth
+    reads_narrowband: bool  # whether it was trained on speech of telephone bandwidth
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +86,7 @@ class WindowScorer:
         length = self._features.settings.clip_frames
         starts = range(-(-window.start // length) * length, window.stop - length + 1, length)
         self._stretches = {
-            start: self._stretches.get(start) or self._score(window.words(start, start + length))
-            for start in starts
+            start: self._stretches.get(start) or self._score(window.words(start, start + length)) for start in starts
         }
         rest = len(window) - length * len(starts)
         latest = self._score(window.words(max(window.start, window.stop - length), window.stop))

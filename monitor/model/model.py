@@ -44,6 +44,7 @@ class Card(Struct, frozen=True, kw_only=True):
     held_out: HeldOut | None = None
     metrics: dict[str, Any] = {}
     recipe: dict[str, Any] = {}
+    fitted_clips: tuple[str, ...] = ()  # the start of each file's SHA-256, so that `evaluate` can tell
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ from monitor.units import Floats
 
 _CREDIT_FRAMES = 200  # a long recording holds speech if this much comes close together
 _CREDIT_SHARE = 0.1  # a short one, if this share of it does
-_NO_SPEECH = "No speech was found."
+NO_SPEECH = "No speech was found."
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Speech:
     def lack(self) -> str | None:
         """Why the frames deserve no value, if they do not."""
         if not self._credit or self._credit < min(_CREDIT_FRAMES, _CREDIT_SHARE * self._heard):
-            return _NO_SPEECH
+            return NO_SPEECH
         return STATES[self._fault] if self._refused > self._kept else None
 
     def _screen(self, frames: Floats, marks: Floats) -> Iterator[Floats]:
@@ -97,7 +97,7 @@ def score_file(path: str | Path, model: Model | None = None) -> Score:
     samples = read_clip(recording)
     outputs = clip_outputs(model, samples) if samples.any() else None
     if outputs is None or (model.card.task == "regression" and not _holds_speech(samples, recording)):
-        return Score(None, _NO_SPEECH, recording.damage)
+        return Score(None, NO_SPEECH, recording.damage)
     return Score(model.prediction(outputs), None, recording.damage)
 
 
@@ -114,4 +114,4 @@ def _holds_speech(samples: Floats, recording: Recording) -> bool:
     speech = Speech(blocks, FrontEndSettings(level=True, gate=True), reads_narrowband=True)
     for _ in speech:
         pass
-    return speech.lack != _NO_SPEECH
+    return speech.lack != NO_SPEECH

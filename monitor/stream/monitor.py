@@ -4,7 +4,6 @@ import weakref
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 
 from monitor.audio.convert import Converter
@@ -13,6 +12,7 @@ from monitor.model.bags import WindowScorer
 from monitor.model.file import load_model
 from monitor.model.model import Model
 from monitor.personal.view import View
+from monitor.personal.voiceprint import VoiceJudge
 from monitor.stream.alarm import Alarm, AlertSettings
 from monitor.stream.reading import Reading
 from monitor.stream.screen import Screen, Trust
@@ -49,7 +49,7 @@ class Monitor:
         *,
         window_seconds: float = 20.0,
         hop_seconds: float = 0.5,
-        alerts: AlertSettings = AlertSettings(),  # noqa: B008 (frozen)
+        alerts: AlertSettings = AlertSettings(),
     ) -> None:
         if not MIN_SPEECH_SECONDS <= window_seconds <= MAX_AGE_SECONDS:
             raise SleepgaugeError(f"Choose a window of {MIN_SPEECH_SECONDS} to {MAX_AGE_SECONDS} s.")
@@ -65,9 +65,7 @@ class Monitor:
         self._converter = Converter(sample_rate)
         self._ticker = Ticker(features, self._hop_frames)
         self._screen = Screen(reads_narrowband=features.settings.reads_narrowband)
-        self._window = Window(
-            round(window_seconds * FRAME_RATE), features.quantiser.words_per_frame, features.size
-        )
+        self._window = Window(round(window_seconds * FRAME_RATE), features.quantiser.words_per_frame, features.size)
         self._gap_seconds = 0.0
         weakref.finalize(self, self._ticker.close)  # for a caller who forgets to
         self.switch_view(model)
@@ -89,7 +87,7 @@ class Monitor:
         self.view = view
         self._scorer = WindowScorer(features, system.weights[:, 0], float(system.bias[0]))
         self._alarm = Alarm(self._alerts, view.model.card.scale, view.model.card.range)
-        self._screen.voiceprint = view.voiceprint
+        self._screen.judge = VoiceJudge(view.voiceprint) if view.voiceprint else None
         self._clear()
 
     def push(self, samples: NDArray[Any]) -> list[Reading]:

@@ -5,11 +5,11 @@ from collections import deque
 import numpy as np
 
 from monitor.frontend import quality
-from monitor.personal.voiceprint import Voiceprint
+from monitor.personal.voiceprint import VoiceJudge
 from monitor.stream.ticks import Tick
 from monitor.units import FRAME_RATE
 
-_CONTEXT_FRAMES = 300  # of speech, on which quality and voice are judged
+_CONTEXT_FRAMES = 300  # of speech, on which quality is judged
 _CONTEXT_AGE_FRAMES = 8 * FRAME_RATE
 _VERDICT_FRAMES = 5 * FRAME_RATE  # how long a refusal stays on show after its speech
 
@@ -22,7 +22,7 @@ class Screen:
     """Judges the last three seconds of speech at each tick."""
 
     def __init__(self, *, reads_narrowband: bool) -> None:
-        self.voiceprint: Voiceprint | None = None
+        self.judge: VoiceJudge | None = None
         self._reads_narrowband = reads_narrowband
         self._recent: deque[Tick] = deque()
         self._refusal: str | None = None
@@ -42,9 +42,7 @@ class Screen:
         marks = np.concatenate([one.marks for one in recent])
         self.judged_frames = held
         self._refusal = quality.fault(marks, reads_narrowband=self._reads_narrowband)
-        if self._refusal or self.voiceprint is None:
-            return self._refusal
-        if self.voiceprint.is_other(np.concatenate([one.frames for one in recent])):
+        if not self._refusal and self.judge and self.judge.is_other(tick.frames, tick.time):
             self._refusal = "other_voice"
         return self._refusal
 

@@ -47,7 +47,9 @@ class Quantiser:
 
 
 def weigh(counts: Ints | Floats, frames: Ints | int, weighting: str) -> Floats:
-    """Counts (..., words) to bags: divided by the `frames` (...), or as log10(count + 1)."""
+    """Counts (..., words) to bags: divided by the `frames` (...), as log10(count + 1), or unchanged."""
+    if weighting == "counts":
+        return counts.astype(np.float32)
     if weighting == "log":
         return np.log10(counts + 1, dtype=np.float32)
     return np.divide(counts, np.maximum(frames, 1)[..., None], dtype=np.float32)

@@ -82,7 +82,7 @@ def _search(frames: Floats, packed: Floats, stride: int, tiles: Floats, best: Fl
                     wanted, listed = 0, 0
                     for offset, distance in enumerate((a, b, c, d, e, f)):
                         store(best, fresh + listed * LANES, distance)
-                        hit = np.int64(any_less(distance, worst))
+                        hit = int(any_less(distance, worst))
                         wanted |= (offset * hit) << (3 * listed)
                         listed += hit
                     for place in range(listed):

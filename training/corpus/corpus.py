@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from monitor.audio.recording import Recording, read_clip
 from monitor.errors import SleepgaugeError
 from monitor.model.model import Scale, Task
-from monitor.units import Arrays, Floats, Ints
+from monitor.units import Arrays, Floats
 from training.corpus import labels
 from training.corpus.folders import read_folder
 from training.corpus.labels import Target
@@ -33,6 +33,11 @@ class Clip:
     path: Path
     digest: str
 
+    @property
+    def mark(self) -> str:
+        """Enough of the digest to know the clip again."""
+        return self.digest[:12]
+
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
@@ -46,14 +51,19 @@ class Corpus:
     task: Task
     scale: Scale
     classes: tuple[str, ...]
+    table: Path | None = None
 
     @property
-    def labelled(self) -> Ints:
-        return np.flatnonzero(~np.isnan(self.labels))
+    def sources(self) -> list[Path]:
+        """The files that no output may overwrite."""
+        return [clip.path for clip in self.clips] + ([self.table] if self.table else [])
 
 
 def load_corpus(
-    path: Path, workers: Workers, target: Target = Target(), columns: Columns = Columns()  # noqa: B008 (frozen)
+    path: Path,
+    workers: Workers,
+    target: Target = Target(),
+    columns: Columns = Columns(),
 ) -> Corpus:
     """Read a table or a corpus folder, and check all of it. Raises one error that lists every problem."""
     if not path.exists():
@@ -70,7 +80,9 @@ def load_corpus(
     elif regression and (target.scale == "kss" or (target.scale == "corpus" and listing.says_kss)):
         scale = "kss"
     classes: tuple[str, ...] = ()
-    if regression:
+    if target.ignored:
+        values = np.full(len(rows), np.nan)
+    elif regression:
         values = labels.numbers(rows, scale, problems)
     else:
         values, classes = labels.classes(rows, target, problems)
@@ -92,7 +104,17 @@ def load_corpus(
     for note in listing.notes:
         workers.say(note)
     clips = [Clip(row.path, digest) for row, (digest, _) in zip(rows, inspected, strict=True)]
-    return Corpus([row.name for row in rows], clips, values, speakers, partitions, target.task, scale, classes)
+    return Corpus(
+        [row.name for row in rows],
+        clips,
+        values,
+        speakers,
+        partitions,
+        target.task,
+        scale,
+        classes,
+        listing.table,
+    )
 
 
 def _grouping_problems(

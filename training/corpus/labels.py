@@ -26,6 +26,7 @@ class Target:
     scale: str = "corpus"
     positive: str = ""
     classes: tuple[str, ...] = ()
+    ignored: bool = False  # for work that needs only the audio
 
 
 def numbers(rows: Sequence[Row], scale: str, problems: list[str]) -> Floats:

@@ -27,6 +27,7 @@ class Row:
 @dataclass(frozen=True)
 class Listing:
     rows: list[Row]
+    table: Path | None = None
     says_kss: bool = False
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

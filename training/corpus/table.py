@@ -53,7 +53,7 @@ def read_table(path: Path, columns: Columns, audio_folder: Path | None = None) -
         if name:
             places[role] = header.index(name)
 
-    listing = Listing([], says_kss=header[places["label"]] == "kss")
+    listing = Listing([], path, says_kss=header[places["label"]] == "kss")
     for number, cells in body:
         if not any(cells) or [_plain(cell) for cell in cells] == header:
             continue

@@ -64,7 +64,7 @@ def train_autoencoder(sequences: Floats, held_out: Floats, settings: Audeep) -> 
 
     errors = [watch()]
     for _ in range(settings.epochs):
-        for batch in torch.randperm(len(data), generator=generator).split(settings.batch_size):
+        for batch in torch.split(torch.randperm(len(data), generator=generator), settings.batch_size):
             optimiser.zero_grad()
             torch.autograd.backward(network.error(data[batch].to(device), settings.dropout, generator))
             nn.utils.clip_grad_value_(network.parameters(), _MAX_GRADIENT)

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec.structs import astuple
 
 from monitor.errors import SleepgaugeError
-from monitor.frontend.smile import F0
+from monitor.frontend.smile import F0, MFCC, RASTA
 from monitor.units import LLD_COUNT, Arrays, Floats, Ints
 from monitor.words.quantiser import Quantiser
 from training.features.block import Block
@@ -46,7 +47,7 @@ def learn_ensemble(
 ) -> Quantiser:
     """Scaler and codebooks from the frames of `rows` alone."""
     emphasis = np.ones((2, LLD_COUNT), np.float32)
-    emphasis[:, F0] = settings.pitch_emphasis
+    emphasis[:, F0], emphasis[:, RASTA], emphasis[:, MFCC] = astuple(settings.emphasis)
     material = key([frames.entries[row].key for row in rows], settings.sample_frames, emphasis)
     entries = [
         workers.cache.entry("codebooks", material, size, method, settings.iterations, seed)

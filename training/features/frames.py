@@ -19,15 +19,23 @@ _CLIPS_PER_TASK = 16
 
 
 class Frames:
-    """`lengths` is (clips, 1 + copies) in frames; column 0 is the clip itself."""
+    """`lengths` is (clips, 1 + copies) in frames; column 0 is the clip itself.
 
-    def __init__(self, clips: Sequence[Clip], settings: FrontEndSettings, copies: int, workers: Workers) -> None:
+    The copies of one of the `groups` share their noises, so that what one noise does to a voice can be seen.
+    """
+
+    def __init__(
+        self, clips: Sequence[Clip], groups: Ints, settings: FrontEndSettings, copies: int, workers: Workers
+    ) -> None:
         recipe = key(settings, copies, bundled_weights() if settings.gate else None)
-        self.entries = [workers.cache.entry("frames", clip.digest, recipe) for clip in clips]
-        pairs = list(zip(clips, self.entries, strict=True))
+        seeds = (groups if copies else np.zeros_like(groups)).tolist()
+        self.entries = [
+            workers.cache.entry("frames", clip.digest, seed, recipe) for clip, seed in zip(clips, seeds, strict=True)
+        ]
+        work = list(zip(clips, seeds, self.entries, strict=True))
         tasks = [
-            partial(_extract, pairs[start : start + _CLIPS_PER_TASK], settings, copies)
-            for start in range(0, len(pairs), _CLIPS_PER_TASK)
+            partial(_extract, work[start : start + _CLIPS_PER_TASK], settings, copies)
+            for start in range(0, len(work), _CLIPS_PER_TASK)
         ]
         self.lengths: Ints = np.concatenate(workers.run("LLDs", tasks))
 
@@ -48,16 +56,21 @@ class Frames:
         return sample, mean.astype(np.float32), np.where(deviation > 1e-12, deviation, 1).astype(np.float32)
 
 
-def _extract(pairs: list[tuple[Clip, Entry]], settings: FrontEndSettings, copies: int) -> Ints:
-    return np.stack([entry.get(partial(_compute, clip, settings, copies))["lengths"] for clip, entry in pairs])
+def _extract(work: list[tuple[Clip, int, Entry]], settings: FrontEndSettings, copies: int) -> Ints:
+    return np.stack(
+        [entry.get(partial(_compute, clip, seed, settings, copies))["lengths"] for clip, seed, entry in work]
+    )
 
 
-def _compute(clip: Clip, settings: FrontEndSettings, copies: int) -> Arrays:
+def _compute(clip: Clip, seed: int, settings: FrontEndSettings, copies: int) -> Arrays:
     samples = read_clip(Recording(clip.path, sample_rate=settings.sample_rate))
     versions = [clip_frames(samples, settings)]
     for number in range(copies):
-        rng = np.random.default_rng([int(clip.digest, 16), number])
-        copy = clip_frames(rooms.training_copy(samples, number, rng), settings) if len(versions[0]) else None
+        room, rng = (
+            np.random.default_rng([seed, number]),
+            np.random.default_rng([int(clip.digest, 16), number]),
+        )
+        copy = clip_frames(rooms.training_copy(samples, number, room, rng), settings) if len(versions[0]) else None
         # A copy that the gate mostly refused would never be read live, so the clip stands in for it.
         versions.append(copy if copy is not None and 2 * len(copy) >= len(versions[0]) else versions[0])
     frames = np.nan_to_num(np.concatenate(versions), copy=False, posinf=0, neginf=0)

@@ -7,8 +7,8 @@ from scipy import fft, signal
 
 from monitor.units import SAMPLE_RATE, Floats
 
-COPY_KINDS = 8
-NARROWBAND_COPY = 7
+_COPY_KINDS = 10
+_NOISE_SECONDS = 4
 _BANDS_HZ = np.geomspace(60, SAMPLE_RATE / 2, 9)
 
 
@@ -53,10 +53,10 @@ def mix(samples: Floats, noise: Floats, snr_db: float) -> Floats:
 
 
 def random_noise(length: int, rng: Generator) -> Floats:
-    """Coloured noise that may swell, pulse, crackle or hum."""
+    """Coloured noise that may swell, pulse, crackle, hum or chirp."""
     time = np.arange(length) / SAMPLE_RATE
     noise = rng.standard_normal(length)
-    kind = rng.integers(6)
+    kind = rng.integers(7)
     if kind == 0:
         noise *= 1 + 30 * np.convolve(rng.random(length) < rng.uniform(1e-4, 2e-3), np.ones(40), "same")
     elif kind == 1:
@@ -64,6 +64,11 @@ def random_noise(length: int, rng: Generator) -> Floats:
     elif kind == 2:
         pitch = rng.uniform(40, 250) * (1 + 0.05 * np.sin(2 * np.pi * rng.uniform(0.1, 1) * time))
         noise = noise * rng.uniform(0.05, 0.5) + (np.cumsum(pitch) / SAMPLE_RATE % 1 - 0.5) * 3
+    elif kind == 3:
+        warble = np.sin(2 * np.pi * rng.uniform(3, 15) * time)
+        pitch = rng.uniform(1500, 5000) * (1 + rng.uniform(0, 0.3) * warble)
+        calls = np.sin(2 * np.pi * rng.uniform(0.5, 6) * time + rng.uniform(0, 7)).clip(0) ** 2
+        noise = noise * rng.uniform(0.02, 0.3) + 3 * calls * np.sin(2 * np.pi * np.cumsum(pitch) / SAMPLE_RATE)
     knots = np.arange(0, time[-1] + 1, rng.uniform(0.2, 1))
     noise *= 10 ** (np.interp(time, knots, rng.normal(0, rng.uniform(0, 5), len(knots))) / 20)
     tilt = rng.uniform(-6, 2) * np.arange(len(_BANDS_HZ))
@@ -99,7 +104,7 @@ def random_music(length: int, rng: Generator) -> Floats:
         cycle = np.sin(2 * np.pi * np.outer(np.arange(1024) / 1024, harmonics))
         start = 0
         while start < length:
-            time = np.arange(min(beat * rng.integers(1, 4), length - start)) / SAMPLE_RATE
+            time = np.arange(min(beat * int(rng.integers(1, 4)), length - start)) / SAMPLE_RATE
             pitch = root * 2 ** (rng.integers(13) / 12)
             phase = np.cumsum(pitch * (1 + vibrato * np.sin(35 * time))) / SAMPLE_RATE
             wave = cycle @ (timbre * (harmonics * pitch < SAMPLE_RATE / 2))
@@ -110,24 +115,21 @@ def random_music(length: int, rng: Generator) -> Floats:
     return music
 
 
-def training_copy(samples: Floats, number: int, rng: Generator) -> Floats:
-    """Copy `number` has one kind of change, the same kind for every clip, so that its effect can be seen."""
+def training_copy(samples: Floats, number: int, room: Generator, rng: Generator) -> Floats:
+    """Copy `number` of a clip, with one kind of change. `room` draws the noise, and `rng` the rest."""
     samples = samples * np.float32(0.3 / (np.abs(samples).max(initial=0) + 1e-20))
-    match number % COPY_KINDS:
-        case 0:
-            return high_pass(samples, rng.uniform(200, 350), int(rng.integers(2, 7)))
-        case 1:
-            return reverberate(samples, rng.uniform(0.2, 0.7), rng.uniform(-10, 6), rng)
-        case 2:
-            return mix(samples, random_noise(len(samples), rng), rng.uniform(8, 22))
+    # In a stream, pauses lie around the words, and fill with noise and echoes.
+    samples = np.pad(samples, [int(rng.uniform(0.1, 0.5) * SAMPLE_RATE) for _ in range(2)])
+    match number % _COPY_KINDS:
+        case 0 | 5:
+            return high_pass(samples, rng.uniform(180, 350), int(rng.integers(2, 7)))
+        case 1 | 4 | 7 | 9:
+            snr_db, noise = room.uniform(8, 18), random_noise(_NOISE_SECONDS * SAMPLE_RATE, room)
+            return mix(samples, np.roll(noise, rng.integers(len(noise))), snr_db)
+        case 2 | 6:
+            return reverberate(samples, rng.uniform(0.25, 0.6), rng.uniform(-18, 4), rng)
         case 3:
-            return high_pass(samples, rng.uniform(150, 300), int(rng.integers(1, 5)))
-        case 4:
             tilt = rng.uniform(-1.5, 1.5) * np.arange(len(_BANDS_HZ))
             return shape(samples, tilt + rng.normal(0, 3, len(_BANDS_HZ)))
-        case 5:
-            return reverberate(samples, rng.uniform(0.3, 0.5), rng.uniform(-20, -3), rng)
-        case 6:
-            return random_room(samples, rng)
         case _:
-            return band_limit(samples, 8000)
+            return random_room(samples, rng)

@@ -10,6 +10,7 @@ from monitor.model.band import Band
 from monitor.model.model import NEUTRAL_VOICE, HeldOut
 from monitor.units import Floats, Ints
 from training.fitting.metrics import pearson, rmse
+from training.recipe import Voice
 
 _COVERAGE = 0.9
 _CHANCE = 0.01  # of earning a gauge with labels that have nothing to do with the voice
@@ -27,12 +28,12 @@ class HeldOutClips:
     seconds: Floats
 
 
-def calibrate(clips: HeldOutClips, *, neutral_shift: float | None = None) -> tuple[float, float]:
-    """Least-squares slope and intercept. With `neutral_shift`, neutral clips land that far from 50."""
+def calibrate(clips: HeldOutClips, voice: Voice | None) -> tuple[float, float]:
+    """Least-squares slope and intercept. On the `voice` scale, neutral clips set the intercept."""
     slope, intercept = _line(clips.raw, clips.targets)
     neutral = clips.targets == NEUTRAL_VOICE
-    if neutral_shift is not None and neutral.any():
-        intercept = NEUTRAL_VOICE + neutral_shift - slope * clips.raw[neutral].mean()
+    if voice and neutral.any():
+        intercept = NEUTRAL_VOICE + voice.neutral_shift - slope * clips.raw[neutral].mean()
     return slope, float(intercept)
 
 
@@ -50,7 +51,10 @@ def held_out_error(clips: HeldOutClips) -> HeldOut:
     values, means = raw.copy(), np.full(len(raw), targets.mean())
     for one in np.unique(fold) if fold.any() else ():
         slope, intercept = _line(raw[fold != one], targets[fold != one])
-        values[fold == one], means[fold == one] = slope * raw[fold == one] + intercept, targets[fold != one].mean()
+        values[fold == one], means[fold == one] = (
+            slope * raw[fold == one] + intercept,
+            targets[fold != one].mean(),
+        )
     error, error_of_mean = rmse(targets, values), rmse(targets - means, 0)
     # Clips of one speaker with one label are one piece of evidence, not many.
     evidence = len(np.unique(_cells(speaker, targets))) if speaker.any() else len(raw)
@@ -59,12 +63,12 @@ def held_out_error(clips: HeldOutClips) -> HeldOut:
     return HeldOut(error, error_of_mean, bool(error < error_of_mean and beyond_chance))
 
 
-def measure_band(clips: HeldOutClips, values: Floats, *, between_speakers: bool) -> Band:
-    """A 90% band for calibrated `values`: around the label, or around how others in that state read."""
+def measure_band(clips: HeldOutClips, values: Floats, voice: Voice | None) -> Band:
+    """A 90% band for calibrated `values`: around the label, or for `voice` around how others in that state read."""
     speaker = np.unique(clips.speakers, return_inverse=True)[1]
     cells = _cells(speaker, clips.targets)
     states = np.unique(clips.targets, return_inverse=True)[1]
-    errors = values - (_means(values, states, np.ones(len(values))) if between_speakers else clips.targets)
+    errors = values - (_means(values, states, np.ones(len(values))) if voice else clips.targets)
     total = float(np.mean(errors**2)) + 1e-12
     spare = len(values) - cells.max() - 1
     per_second = 0.0
@@ -73,11 +77,9 @@ def measure_band(clips: HeldOutClips, values: Floats, *, between_speakers: bool)
     inverse = float(np.mean(1 / clips.seconds))
     per_second = float(np.clip(per_second, _LEAST_SHARE * total / inverse, (1 - _LEAST_SHARE) * total / inverse))
     steady = total - per_second * inverse
-    count = speaker.max() + 1
-    if between_speakers and count > 2:  # the interval for one more speaker, from so few
-        deviations = special.stdtrit(count - 1, (1 + _COVERAGE) / 2) * np.sqrt((count + 1) / (count - 1))
-    else:
-        deviations = np.quantile(np.abs(errors) / np.sqrt(steady + per_second / clips.seconds), _COVERAGE)
+    deviations = np.quantile(np.abs(errors) / np.sqrt(steady + per_second / clips.seconds), _COVERAGE)
+    if voice:
+        steady = max(steady, voice.speaker_deviation**2)
     return Band(steady, per_second, float(deviations))
 
 

@@ -14,7 +14,7 @@ from monitor.model.functionals import FunctionalFeatures, FunctionalSettings
 from monitor.model.model import KSS_RANGE, Features, System
 from monitor.units import Arrays, Floats, Mask
 from training.corpus.corpus import Corpus
-from training.features import bags, rooms
+from training.features import bags
 from training.features.block import Block
 from training.features.frames import Frames
 from training.features.representations import learn_representations, require_torch
@@ -59,12 +59,25 @@ class Experiment:
         groups = speakers * _LABEL_BANDS + bands.clip(0, _LABEL_BANDS - 1).astype(int)
         whole = bool((fitted % 1 == 0).all() and limits[1] - limits[0] > 1)
         self.problem = Problem(
-            recipe.task, len(corpus.classes), corpus.labels, groups, limits, whole, recipe.regressor, recipe.augment
+            recipe.task,
+            len(corpus.classes),
+            corpus.labels,
+            groups,
+            limits,
+            whole,
+            recipe.regressor,
+            recipe.augment,
         )
 
     @cached_property
     def frames(self) -> Frames:
-        return Frames(self.corpus.clips, self.recipe.front_end, self.recipe.augment.copies, self.workers)
+        return Frames(
+            self.corpus.clips,
+            self.problem.groups,
+            self.recipe.front_end,
+            self.recipe.augment.copies,
+            self.workers,
+        )
 
     @cached_property
     def usable(self) -> Mask:
@@ -99,7 +112,10 @@ class Experiment:
     def choose(self, fits: Sequence[Fit], split: Split) -> list[Fit]:
         """The best variant of each system, by devel alone."""
         return [
-            max((fit for fit in fits if fit.kind == kind), key=lambda f: self.problem.devel_score(f.devel, split.devel))
+            max(
+                (fit for fit in fits if fit.kind == kind),
+                key=lambda f: self.problem.devel_score(f.devel, split.devel),
+            )
             for kind in dict.fromkeys(self.recipe.systems)
         ]
 
@@ -114,7 +130,7 @@ class Experiment:
             codebook.weighting,
             clip_frames=int(np.median(lengths)),
             longest_clip_frames=int(lengths.max()),
-            reads_narrowband=recipe.augment.copies > rooms.NARROWBAND_COPY,
+            reads_narrowband=recipe.narrowband,
         )
         features = BagFeatures(settings, quantiser)
         setting = f"2 x {size}" + f", {method}" * (len(codebook.methods) > 1)
@@ -138,7 +154,12 @@ class Experiment:
         block = Block(describe_clips("Functionals", features.of_clip, None, clips, rate, workers), features.size)
         regressor = self.problem.regressor
         jobs = [
-            (f"C = {cost:g}", features, [block], replace(self.problem, regressor=structs.replace(regressor, c=cost)))
+            (
+                f"C = {cost:g}",
+                features,
+                [block],
+                replace(self.problem, regressor=structs.replace(regressor, c=cost)),
+            )
             for cost in regressor.costs
         ]
         return self._solve("functionals", jobs, split, workers)
@@ -181,7 +202,9 @@ class Experiment:
                 float(found["cost"]),
                 int(found["components"]),
             )
-            for (setting, features, _, _), found in zip(jobs, workers.run("SVMs", tasks, bytes_each=memory), strict=True)
+            for (setting, features, _, _), found in zip(
+                jobs, workers.run("SVMs", tasks, bytes_each=memory), strict=True
+            )
         ]
 
 

@@ -50,16 +50,18 @@ def decisions(task: Task, outputs: Floats) -> Ints:
     return outputs.argmax(axis=1) if task == "classification" else (outputs[:, 0] > 0.5).astype(int)
 
 
+def score(metric: str, task: Task, labels: Floats, outputs: Floats) -> float:
+    """One metric, by name, of fused (clips, outputs)."""
+    if metric == "uar":
+        return uar(labels, decisions(task, outputs))
+    return {"spearman": spearman, "pearson": pearson, "auc": auc}[metric](labels, outputs[:, -1])
+
+
 def measure(task: Task, labels: Floats, outputs: Floats) -> dict[str, float]:
-    """The task's metrics for fused (clips, outputs), over the clips that have a label."""
+    """The task's metrics, over the clips that have a label."""
     known = ~np.isnan(labels)
-    labels, outputs = labels[known], outputs[known]
-    if task == "regression":
-        return {"spearman": spearman(labels, outputs[:, 0]), "pearson": pearson(labels, outputs[:, 0])}
-    found = {"uar": uar(labels, decisions(task, outputs))}
-    if outputs.shape[1] <= 2:
-        found["auc"] = auc(labels, outputs[:, -1])
-    return found
+    names = ("spearman", "pearson") if task == "regression" else ("uar", "auc")[: 1 + (outputs.shape[1] <= 2)]
+    return {name: score(name, task, labels[known], outputs[known]) for name in names}
 
 
 def confusion(labels: Floats, decided: Ints, count: int) -> Ints:

@@ -1,4 +1,4 @@
-"""Trains the speech gate. Rebuild the bundled one with: python -m training.parts DATA"""
+"""Trains the speech gate."""
 
 from contextlib import closing
 from functools import partial

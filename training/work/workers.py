@@ -1,6 +1,6 @@
 """Fanning work out through joblib, with a progress bar."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from rich.console import Console
 from threadpoolctl import threadpool_limits
 
 from monitor.errors import SleepgaugeError
+from monitor.outputs.text import printable
 from monitor.places import cache_folder
 from training.work.cache import Cache
 
@@ -35,17 +36,12 @@ class Workers:
 
     def say(self, message: str) -> None:
         if self.console:
-            self.console.print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)
+            self.console.print(printable(message), markup=False, highlight=False, emoji=False, soft_wrap=True)
 
     def run(self, title: str, tasks: Sequence[Callable[[], Result]], *, bytes_each: int = 1) -> list[Result]:
-        return list(self.stream(title, tasks, bytes_each=bytes_each))
-
-    def stream(
-        self, title: str, tasks: Sequence[Callable[[], Result]], *, bytes_each: int = 1
-    ) -> Iterator[Result]:
-        """The results in order, as they come."""
+        """The results, in order."""
         if not tasks:
-            return
+            return []
         jobs = max(1, min(self.jobs, _MEMORY_BUDGET_BYTES // bytes_each))
         parallel = (
             joblib.Parallel(-1, backend="dask", return_as="generator")
@@ -53,9 +49,13 @@ class Workers:
             else joblib.Parallel(jobs, backend="threading", return_as="generator")
         )
         results = parallel(joblib.delayed(_remote if self.on_cluster else _local)(task) for task in tasks)
+        return list(self.track(title, results, len(tasks)))
+
+    def track(self, title: str, results: Iterable[Result], count: int) -> Iterator[Result]:
+        """Pass `count` results through, with a progress bar that shows the time left."""
         title = f"{self.stage}{title}"
         if self.console is None or not self.console.is_terminal:
-            self.say(f"{title}: {len(tasks)} tasks")
+            self.say(f"{title}: {count} to do")
             yield from results
             return
         columns = (
@@ -65,7 +65,7 @@ class Workers:
             progress.TimeRemainingColumn(),
         )
         with progress.Progress(*columns, console=self.console, transient=True, refresh_per_second=2) as bar:
-            yield from bar.track(results, total=len(tasks), description=title)
+            yield from bar.track(results, total=count, description=title)
 
 
 def _local(task: Callable[[], Result]) -> Result:
@@ -79,7 +79,11 @@ def _remote(task: Callable[[], Result]) -> Result:
 
 @contextmanager
 def open_workers(
-    *, jobs: int | None = None, scheduler: str | None = None, cache: Path | None = None, console: Console | None = None
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: Path | None = None,
+    console: Console | None = None,
 ) -> Iterator[Workers]:
     """Workers on every core, or on `jobs` of them. BLAS gets one thread, so results never depend on `jobs`."""
     import scipy.linalg  # noqa: F401 (loads SciPy's own BLAS, so that the limit reaches it)

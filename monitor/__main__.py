@@ -1,0 +1,5 @@
+"""`python -m monitor` is `sleepgauge`."""
+
+from monitor.cli.main import run
+
+run()

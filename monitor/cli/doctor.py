@@ -1,0 +1,29 @@
+"""The commands `devices` and `doctor`."""
+
+from argparse import Namespace
+
+from monitor.audio import portaudio
+from monitor.cli.process import native_errors_hidden, say, stoppable
+from monitor.outputs.text import printable
+
+
+def devices(_: Namespace) -> None:
+    with native_errors_hidden():
+        found = portaudio.input_devices()
+    for device in found:
+        form = f"{device.channels} channels, {device.sample_rate} Hz{', default' * device.is_default}"
+        print(f"{device.index:3}  {printable(device.name)}  ({form})")
+
+
+def doctor(options: Namespace) -> int:
+    from monitor.stream.diagnosis import diagnose
+
+    problems = 0
+    with stoppable(), native_errors_hidden():
+        for finding in diagnose(options.model, options.device, say):
+            problems += not finding.fine
+            print(
+                f"{'ok     ' if finding.fine else 'PROBLEM'}  {finding.topic}: {printable(finding.text)}",
+                flush=True,
+            )
+    return min(problems, 1)

@@ -1,0 +1,53 @@
+"""The entry point. It imports only what the chosen command needs."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+
+from monitor.cli.options import COMMANDS, build_parser
+from monitor.cli.process import fail
+from monitor.errors import SleepgaugeError
+
+_INTERRUPTED, _BROKEN_PIPE = 130, 141  # as a shell reports them
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    arguments = list(arguments)
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
+        arguments.insert(0, "live")
+    options: argparse.Namespace = build_parser(with_plugins=arguments[0] not in COMMANDS).parse_args(arguments)
+    module, _, function = options.handler.partition(":")
+    try:
+        status: int | None = getattr(import_module(module), function)(options)
+        sys.stdout.flush()
+        return status or 0
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return _BROKEN_PIPE
+    except SleepgaugeError as error:
+        return fail(str(error))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return fail(f"{place}{error.strerror or error}. Check the path, its permissions and the disk's space.")
+    except MemoryError:
+        return fail("Out of memory. Use fewer --jobs, a smaller codebook or less data.")
+
+
+def run() -> None:
+    # Every command parallelises by itself, and idle BLAS threads spin.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = main(sys.argv[1:])
+    if status != _INTERRUPTED:
+        with suppress(OSError):
+            sys.stdout.flush()
+    # Everything is written. A normal exit would wait for PortAudio, which hangs on a dead device.
+    os._exit(status)

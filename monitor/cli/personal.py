@@ -1,0 +1,125 @@
+"""The commands `calibrate` and `checkin`."""
+
+import random
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+import numpy as np
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from monitor.audio.microphone import Microphone
+from monitor.audio.recording import Recording, read_clip
+from monitor.audio.source import Gap, take
+from monitor.cli.process import native_errors_hidden, say, stoppable
+from monitor.cli.streams import prepare
+from monitor.errors import SleepgaugeError
+from monitor.frontend.chain import NO_FRAMES
+from monitor.model.file import load_model, save_model
+from monitor.outputs.text import printable
+from monitor.outputs.wording import KSS_STEPS
+from monitor.personal.adapt import adapt
+from monitor.personal.profile import FRONT_END, RECORDING, Profile
+from monitor.places import check_output
+from monitor.stream.clips import Speech
+from monitor.stream.reading import STATES
+from monitor.units import SAMPLE_RATE, Floats
+
+_CALIBRATION_SECONDS, _CHECKIN_SECONDS = 30, 20
+_DEAD_SECONDS = 3
+_CLOCK_SLACK = timedelta(minutes=5)
+_QUESTIONS = (
+    "What did you do yesterday, from morning to night?",
+    "How do you get from your home to the nearest shop?",
+    "How do you cook a meal that you often make?",
+    "What can you see around you, and what is each thing for?",
+)
+
+
+def calibrate(options: Namespace) -> None:
+    profile = Profile(options.profile)
+    profile.samples()  # a damaged profile is reported before anyone has talked
+    frames, microphone = _speech(options, _CALIBRATION_SECONDS, "Do this when you are rested. ")
+    profile.add(frames, microphone, datetime.now().astimezone(), replace=options.replace)
+    print(printable(f"Profile '{profile.name}': {adapt(load_model(), profile, microphone).note}"))
+
+
+def checkin(options: Namespace) -> None:
+    profile = Profile(options.profile)
+    samples = profile.samples()
+    if options.list:
+        for sample in samples:
+            what = f"KSS {sample.kss}" if sample.kss else "calibration"
+            where = printable(sample.microphone)
+            print(f"{sample.id:4}  {sample.time:%Y-%m-%d %H:%M}  {what:11}  {sample.seconds:3.0f} s  {where}")
+        if not samples:
+            say(f"Profile '{profile.name}' has no check-ins.")
+    elif options.remove is not None:
+        profile.remove(options.remove)
+        print(printable(f"Removed {options.remove}. {adapt(load_model(), profile).note}"))
+    elif options.export:
+        check_output(options.export, profile.require().path)
+        rated = [sample for sample in samples if sample.kss]
+        view = adapt(load_model(), profile, rated[-1].microphone if rated else None)
+        if view.model.card.scale != "kss":
+            raise SleepgaugeError(f"'{profile.name}' has earned no personal model yet; keep checking in. {view.note}")
+        save_model(view.model, options.export, private=True)
+        say(f"Wrote {options.export}. {view.note}")
+    else:
+        now = datetime.now().astimezone()
+        if options.at and options.at > now + _CLOCK_SLACK:
+            raise SleepgaugeError(f"{options.at:%Y-%m-%d %H:%M} is in the future. Give the time of the recording.")
+        rating = options.kss or _ask_rating()
+        frames, microphone = _speech(options, _CHECKIN_SECONDS)
+        number = profile.add(frames, microphone, options.at or now, kss=rating)
+        print(printable(f"Saved check-in {number}, KSS {rating}. {adapt(load_model(), profile, microphone).note}"))
+
+
+def _ask_rating() -> int:
+    say("How sleepy have you felt in the last few minutes?")
+    for step, text in enumerate(KSS_STEPS, 1):
+        say(f"  {step}  {text}")
+    while True:
+        print("Your rating, 1 to 9: ", end="", file=sys.stderr, flush=True)
+        if not (answer := sys.stdin.readline()):
+            raise SleepgaugeError("No rating was given. Type one, or use --kss N.")
+        if answer.strip() in list("123456789"):
+            return int(answer)
+
+
+def _speech(options: Namespace, seconds: int, advice: str = "") -> tuple[Floats, str]:
+    """The frames of speech in a file or from the microphone, and where they came from."""
+    if options.file:
+        recording = Recording(options.file)
+        blocks, source = [read_clip(recording)], RECORDING
+        if recording.damage:
+            say(recording.damage)
+    else:
+        with stoppable(), native_errors_hidden():
+            microphone = Microphone(options.device)
+            prepare()
+            say(f"{advice}Talk freely for {seconds} s, as if to a friend; do not read aloud. For instance:")
+            say(f"  {random.choice(_QUESTIONS)}")
+            blocks, source = [np.concatenate(list(_listen(microphone, seconds)))], microphone.identity
+    speech = Speech(blocks, FRONT_END, reads_narrowband=False)
+    frames = np.concatenate([NO_FRAMES, *speech])
+    if speech.lack:
+        raise SleepgaugeError(f"{speech.lack} Nothing was saved; try again with clear speech.")
+    return frames, source
+
+
+def _listen(microphone: Microphone, seconds: int) -> Iterator[Floats]:
+    columns = TextColumn("Listening"), BarColumn(), TextColumn("{task.completed:.0f} of {task.total} s")
+    dead_seconds = 0.0
+    with microphone, Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as progress:
+        task = progress.add_task("", total=seconds)
+        for block in take(microphone, seconds):
+            length = block.seconds if isinstance(block, Gap) else len(block) / SAMPLE_RATE
+            progress.advance(task, length)
+            if not isinstance(block, Gap):
+                yield block
+            dead_seconds = dead_seconds + length if isinstance(block, Gap) or not block.any() else 0
+            if dead_seconds == progress.tasks[0].completed >= _DEAD_SECONDS:  # since the very start
+                raise SleepgaugeError(STATES[block.state if isinstance(block, Gap) else "no_signal"])

@@ -1,0 +1,70 @@
+"""The process around a command: its messages, and how it is stopped."""
+
+import os
+import select
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+_GRACE_SECONDS = 1.5  # after a signal, the process ends by then, whatever it is blocked on
+
+
+def say(message: str) -> None:
+    """A message for the user, on standard error. Indented lines are the items of a list."""
+    from monitor.outputs.text import printable
+
+    with suppress(OSError):
+        print("\n  ".join(map(printable, message.split("\n  "))), file=sys.stderr, flush=True)
+
+
+def fail(message: str) -> int:
+    say(f"sleepgauge: {message}")
+    return 1
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """Make Ctrl-C, SIGTERM, a hang-up and a closed output pipe all raise `KeyboardInterrupt`, once."""
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [n for n in numbers if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN]  # nohup
+    done = threading.Event()
+
+    def stop(number: int, _: object) -> None:
+        for each in numbers:
+            signal.signal(each, signal.SIG_IGN)
+        deadline = threading.Timer(_GRACE_SECONDS, os._exit, (128 + number,))
+        deadline.daemon = True
+        deadline.start()
+        raise KeyboardInterrupt
+
+    def watch_pipe() -> None:
+        if sys.platform != "win32":
+            watcher = select.poll()
+            watcher.register(1, 0)
+            if any(event & (select.POLLERR | select.POLLHUP) for _, event in watcher.poll()) and not done.is_set():
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+    before = [signal.signal(number, stop) for number in numbers]
+    threading.Thread(target=watch_pipe, name="pipe", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)
+
+
+@contextmanager
+def native_errors_hidden() -> Iterator[None]:
+    """ALSA and PortAudio write diagnostics straight to descriptor 2. Ours go to a copy of it meanwhile."""
+    ours, copy = sys.stderr, os.dup(2)
+    with open(copy, "w", 1, ours.encoding, "backslashreplace") as sys.stderr:
+        os.dup2(nowhere := os.open(os.devnull, os.O_WRONLY), 2)
+        os.close(nowhere)
+        try:
+            yield
+        finally:
+            os.dup2(copy, 2)
+            sys.stderr = ours

@@ -1,0 +1,79 @@
+"""Self-contained HTML pages: escaped text, tables and figures as inline SVG."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from html import escape
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from monitor.outputs.text import printable
+from monitor.places import replacing
+
+BLUE, RED, GREY = "#1f6fb2", "#c0392b", "#777777"
+_CSS = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 62em; margin: 2em auto;
+  padding: 0 1em }
+svg { max-width: 100%; height: auto } div { overflow-x: auto }
+table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
+th, td { padding: .25em .7em; border-bottom: 1px solid #ddd; text-align: right }
+th:first-child, td:first-child { text-align: left } small { color: #777; display: block; white-space: nowrap }
+"""
+
+
+@contextmanager
+def figure(width: float = 9.0, height: float = 3.2) -> Iterator[Figure]:
+    """A figure in the house style, in which `$` in a name is only a dollar sign."""
+    style = {
+        "text.parse_math": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "svg.fonttype": "none",
+    }
+    with matplotlib.rc_context(style):  # type: ignore[arg-type, unused-ignore]
+        yield Figure((width, height), layout="constrained")
+
+
+class Page:
+    def __init__(self, title: str) -> None:
+        self._title = _text(title)
+        self._parts = [f"<h1>{self._title}</h1>"]
+
+    def heading(self, text: str) -> None:
+        self._parts.append(f"<h2>{_text(text)}</h2>")
+
+    def paragraph(self, text: str) -> None:
+        self._parts.append(f"<p>{_text(text)}</p>")
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        """A cell that is a pair shows its second part small, under the first."""
+
+        def cell(value: object) -> str:
+            return f"{_text(value[0])}<small>{_text(value[1])}</small>" if isinstance(value, tuple) else _text(value)
+
+        head = "".join(f"<th>{_text(name)}</th>" for name in header)
+        body = "".join("<tr>" + "".join(f"<td>{cell(value)}</td>" for value in row) + "</tr>" for row in rows)
+        self._parts.append(f"<div><table><tr>{head}</tr>{body}</table></div>")
+
+    def add(self, drawing: Figure) -> None:
+        """Call inside the `figure` block."""
+        svg = io.StringIO()
+        drawing.savefig(svg, format="svg", metadata={"Creator": None, "Date": None, "Format": None, "Type": None})
+        self._parts.append("<svg" + svg.getvalue().partition("<svg")[2])
+
+    def extend(self, other: "Page") -> None:
+        """Append all of another page but its title."""
+        self._parts += other._parts[1:]
+
+    def save(self, path: Path, *, private: bool = False) -> None:
+        head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        head += f"<title>{self._title}</title><style>{_CSS}</style>"
+        html = f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n' + "\n".join(self._parts)
+        with replacing(path, 0o600 if private else 0o666) as scratch:
+            scratch.write_text(html + "\n</body></html>\n", "utf-8")
+
+
+def _text(value: object) -> str:
+    return escape(printable(str(value)))

@@ -1,0 +1,115 @@
+"""From a profile to the view of a model that applies on one microphone."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from monitor.model.band import Band
+from monitor.model.model import KSS_RANGE, NEUTRAL_VOICE, Card, Model, System
+from monitor.personal import kss
+from monitor.personal.profile import FRONT_END, RECORDING, Profile, Sample
+from monitor.personal.view import View
+from monitor.personal.voiceprint import Voiceprint
+from monitor.units import Floats
+
+_MAX_CHECKINS = 120  # the latest; a voice changes over the months, and start-up stays quick
+_VOICEPRINT_CHECKINS = 10
+_ROOM_VARIANCE = 2.5**2  # points; a change of room or noise moves readings about this much
+_NORMAL_90 = 1.645
+
+
+def adapt(model: Model, profile: Profile, microphone: str | None = None) -> View:
+    """The personal KSS model if it has been earned, else the baseline, else the model as it is.
+
+    Samples count if they come from `microphone`, or failing that from recordings. With None, as for a
+    replay, those of the microphone last used are the last resort. The view's note says what applies.
+    """
+    samples = profile.samples()
+    features, _ = model.for_gauge()
+    if features.settings.front_end != FRONT_END:
+        return View(model, note="This model has another front end, so no profile applies." * bool(samples))
+    rested = _from([sample for sample in samples if sample.kss is None], microphone)
+    rated = _from([sample for sample in samples if sample.kss is not None], microphone)[-_MAX_CHECKINS:]
+    voiceprint = None
+    if rested or rated:
+        heard = [profile.frames(sample) for sample in rested + rated[-_VOICEPRINT_CHECKINS:]]
+        voiceprint = Voiceprint(np.concatenate(heard))
+    if model.card.scale != "voice":
+        return View(model, voiceprint)
+
+    verdict = _judge(model, profile, rated)
+    if verdict.missing is None and verdict.held_out:
+        note = f"KSS from your {len(rated)} check-ins{_origin(rated, microphone)}; "
+        note += f"held-out error {verdict.held_out.error:.1f}."
+        return View(_personal(model, verdict, profile.name, rated), voiceprint, True, note)
+    no_kss = f" No KSS: {verdict.missing}." * bool(rated)
+    if rested:
+        seconds = np.array([sample.seconds for sample in rested])
+        bag = seconds @ _bags(model, profile, rested) / seconds.sum()
+        note = f"Calibrated on {seconds.sum():.0f} s{_origin(rested, microphone)}.{no_kss}"
+        return View(with_baseline(model, bag, float(seconds.sum())), voiceprint, True, note)
+    others = sorted({sample.microphone for sample in samples} - {microphone, RECORDING})
+    note = f"Not calibrated on this microphone, only on {', '.join(others)}" if others else "Not calibrated"
+    return View(model, voiceprint, note=f"{note}: when rested, run `sleepgauge calibrate`.{no_kss}")
+
+
+def with_baseline(model: Model, bag: Floats, seconds: float) -> Model:
+    """The model moved so that `bag` reads 50. Its band is now that within one speaker."""
+    (system,), band = model.systems, model.card.band
+    moved = replace(system, bias=system.bias + NEUTRAL_VOICE - system.outputs(bag))
+    own = Band(_ROOM_VARIANCE + band.per_second / seconds, band.per_second, band.deviations)
+    return Model(structs.replace(model.card, band=own), (moved,))
+
+
+def _from(samples: list[Sample], microphone: str | None) -> list[Sample]:
+    choices = [microphone, RECORDING] if microphone else [RECORDING, *(s.microphone for s in samples[-1:])]
+    for choice in choices:
+        if chosen := [sample for sample in samples if sample.microphone == choice]:
+            return chosen
+    return []
+
+
+def _origin(samples: list[Sample], microphone: str | None) -> str:
+    if samples[0].microphone == microphone:
+        return ""
+    return f" from {samples[0].microphone}" + " (right only if it used this microphone)" * (
+        microphone not in (None, RECORDING)
+    )
+
+
+def _bags(model: Model, profile: Profile, samples: list[Sample]) -> Floats:
+    features, _ = model.for_gauge()
+    return np.array([features.of_frames(profile.frames(s)) for s in samples], float).reshape(-1, features.size)
+
+
+def _judge(model: Model, profile: Profile, rated: list[Sample]) -> kss.Verdict:
+    bags, system = _bags(model, profile, rated), model.systems[0]
+    return kss.judge(
+        kss.Checkins(
+            np.array([sample.time.timestamp() / 3600 for sample in rated]),
+            np.array([sample.time.hour + sample.time.minute / 60 for sample in rated]),
+            np.array([sample.kss for sample in rated], float),
+            bags @ system.weights[:, 0] + system.bias[0],
+            bags,
+        )
+    )
+
+
+def _personal(starter: Model, verdict: kss.Verdict, name: str, rated: list[Sample]) -> Model:
+    assert verdict.held_out is not None
+    (system,), count = starter.systems, len(rated)
+    weights = verdict.slope * system.weights[:, 0] + verdict.weights
+    per_second = verdict.slope**2 * starter.card.band.per_second
+    # The error is itself an estimate from few check-ins, which widens the band as Student's t would.
+    band = Band(verdict.held_out.error**2, per_second, _NORMAL_90 * (1 + 1 / count))
+    metrics = {"method": "waking days left out", "checkins": count, "microphone": rated[0].microphone}
+    card = Card(
+        name=f"personal ({name})",
+        scale="kss",
+        range=KSS_RANGE,
+        band=band,
+        held_out=verdict.held_out,
+        metrics=metrics,
+    )
+    return Model(card, (System(system.features, weights[:, None], verdict.slope * system.bias + verdict.bias),))

@@ -1,0 +1,100 @@
+"""The commands `train`, `evaluate` and `study`."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from monitor.cli.process import say
+from monitor.model.file import load_model, save_model
+from monitor.model.model import Card
+from monitor.outputs.text import printable
+from monitor.places import check_output
+from training import evaluate as evaluating
+from training import train as training
+from training.cli.common import columns_for, print_table, workers_for
+from training.recipe import load_recipe
+from training.reports.evaluation import summary_table, write_evaluation, write_predictions
+
+
+def train(options: Namespace) -> None:
+    recipe = load_recipe(options.recipe, options.set)
+    predictions = options.predictions or options.out.with_name(f"{options.out.name}.predictions.csv")
+    with workers_for(options) as workers:
+        check_output(options.out, options.data, Path(options.recipe))
+        corpus = training.corpus_for(recipe, options.data, workers, columns_for(options))
+        inputs = (*corpus.sources, Path(options.recipe))
+        check_output(options.out, *inputs)
+        check_output(predictions, *inputs)
+        trained = training.train(recipe, corpus, workers)
+    save_model(trained.model, options.out)
+    _print_card(trained.model.card)
+    say(f"Wrote {options.out}.")
+    wanted = np.union1d(trained.rows, np.flatnonzero(np.isnan(corpus.labels)))
+    if len(wanted) or options.predictions:
+        write_predictions(predictions, trained.model, corpus, trained.rows, trained.outputs, wanted)
+        say(f"Wrote {len(wanted)} predictions to {predictions}.")
+
+
+def _print_card(card: Card) -> None:
+    def figures(found: dict[str, Any]) -> str:
+        text = ", ".join(f"{name} {value:.3f}" for name, value in found.items() if isinstance(value, float))
+        return text + (f" (rounded as in the paper: {figures(found['rounded'])})" if "rounded" in found else "")
+
+    print(printable(f"{card.name}: {card.task}" + f" on the {card.scale} scale" * (card.task == "regression")))
+    for chosen in card.metrics["chosen"]:
+        print(
+            f"Chosen: {chosen['system']}, {chosen['setting']}"
+            + f", C = {chosen['c']:g}" * (chosen["system"] != "functionals")
+        )
+    print(f"Held out, by {card.metrics['method']}: {figures(card.metrics['held_out'])}")
+    if "test" in card.metrics:
+        print(f"Test: {figures(card.metrics['test'])}")
+    if card.held_out:
+        print(f"Held-out error {card.held_out.error:.2f}; guessing the mean gives {card.held_out.error_of_mean:.2f}.")
+        if not card.held_out.earned:
+            say("That is no better than the mean, or only by chance, so the gauge will refuse this model.")
+        if card.scale == "label":
+            say("The scale is the labels' own. If they are KSS ratings, say so with --set scale=kss.")
+
+
+def evaluate(options: Namespace) -> None:
+    model = load_model(options.model)
+    outputs = [path for path in (options.report, options.predictions) if path]
+    for path in outputs:
+        check_output(path, options.data, Path(options.model))
+    with workers_for(options) as workers:
+        evaluation = evaluating.evaluate(model, options.data, workers, columns_for(options), options.partition)
+    corpus, summary = evaluation.corpus, evaluation.summary()
+    for path in outputs:
+        check_output(path, *corpus.sources)
+    if options.json:
+        print(msgspec.json.encode(summary).decode())
+    else:
+        print_table(*summary_table(summary))
+    for note in evaluation.notes:
+        say(note)
+    if options.report:
+        write_evaluation(evaluation, options.report)
+    if options.predictions:
+        every = np.flatnonzero((corpus.partitions == options.partition) | (options.partition is None))
+        write_predictions(options.predictions, model, corpus, evaluation.rows, evaluation.outputs, every)
+
+
+def study(options: Namespace) -> None:
+    from training.studies.study import study as run_study
+
+    recipe = load_recipe(options.recipe, options.set)
+    if any(text.strip().lower().startswith("codebook.size") for text in options.set):  # the sizes to sweep
+        sweep = msgspec.structs.replace(recipe.study, sizes=recipe.codebook.sizes)
+        recipe = msgspec.structs.replace(recipe, study=sweep)
+    check_output(options.out / "report.html")
+    with workers_for(options) as workers:
+        corpus = training.corpus_for(recipe, options.data, workers, columns_for(options))
+        tables = run_study(recipe, corpus, options.out, workers)
+    for table in tables:
+        print(f"\n{table.title}")
+        print_table(table.header, table.text_rows())
+    say(f"Wrote {options.out / 'report.html'} and a CSV file for each table.")

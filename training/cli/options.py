@@ -1,0 +1,46 @@
+"""The options of the commands that `training` adds. The monitor finds `add_commands` by an entry point."""
+
+from pathlib import Path
+
+from monitor.cli.options import Adder, ranged
+
+_RECIPE_HELP = "a TOML file, or: starter, live, vetrab, compare19, compare19-boaw, -functionals or -audeep"
+
+
+def add_commands(add: Adder) -> None:
+    train = add("train", "training.cli.commands:train", "train a model on a labelled corpus")
+    train.add_argument("recipe", metavar="RECIPE", help=_RECIPE_HELP)
+    train.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the model file to write")
+
+    evaluate = add("evaluate", "training.cli.commands:evaluate", "measure a model on a corpus")
+    evaluate.add_argument("model", metavar="MODEL", help="a model file, or: starter")
+    evaluate.add_argument("--partition", choices=("train", "devel", "test"), help="only these clips")
+    evaluate.add_argument("--json", action="store_true", help="print the metrics as JSON")
+    evaluate.add_argument("--report", type=Path, metavar="FILE", help="write an HTML page with a plot")
+    for command, clips in ((train, "test and unlabelled"), (evaluate, "all")):
+        command.add_argument("--predictions", type=Path, metavar="FILE", help=f"CSV for {clips} clips")
+
+    study = add("study", "training.cli.commands:study", "write a paper's tables for a corpus")
+    study.add_argument("recipe", nargs="?", default="vetrab", metavar="RECIPE", help="default: vetrab")
+    study.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="for CSV files and report.html")
+
+    features = add("features", "training.cli.features:features", "export LLDs, bags or a codebook")
+    features.add_argument("files", nargs="*", metavar="FILE", help="recordings, instead of --data")
+    features.add_argument("--llds", type=Path, metavar="OUT", help="write LLDs and deltas (.csv or .arff)")
+    features.add_argument("--bags", type=Path, metavar="OUT", help="write bags (.csv or .arff)")
+    features.add_argument("--save-codebook", type=Path, metavar="OUT", help="write an openXBOW codebook")
+    features.add_argument("--member", type=ranged(int, 1, 64), metavar="N", help="use only this member of --model")
+    words = features.add_mutually_exclusive_group()
+    words.add_argument("--model", metavar="FILE", help="take the front end and the words from this model")
+    words.add_argument("--codebook", type=Path, metavar="FILE", help="take the words from an openXBOW codebook")
+
+    for command in (train, study):
+        command.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change the recipe")
+    for command in (train, evaluate, study, features):
+        option = command.add_argument
+        option("--data", type=Path, required=command is not features, metavar="PATH", help="a table or a folder")
+        for role in ("file", "label", "speaker", "partition"):
+            option(f"--{role}-column", metavar="NAME", help=f"the table's column for the {role}")
+        option("--jobs", type=ranged(int, 1, 1024), metavar="N", help="threads (default: every core)")
+        option("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+        option("--cache", type=Path, metavar="FOLDER", help="where to keep intermediate results")

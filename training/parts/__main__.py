@@ -1,0 +1,20 @@
+"""Rebuilds the bundled gate and voice space: python -m training.parts DATA"""
+
+import argparse
+from pathlib import Path
+
+from rich.console import Console
+
+from monitor.model.archive import write_archive
+from monitor.places import ASSETS
+from training.parts.gate import train_gate
+from training.parts.material import list_sounds
+from training.parts.voices import train_voices
+from training.work.workers import open_workers
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path, help="a folder with emodb/, librispeech/ and nonspeech/")
+sounds = list_sounds(parser.parse_args().data)
+with open_workers(console=Console(stderr=True)) as workers:
+    write_archive(ASSETS / "gate.npz", b"{}", train_gate(sounds, workers))
+    write_archive(ASSETS / "voices.npz", b"{}", train_voices(sounds, workers))
