@@ -14,7 +14,7 @@ from monitor.personal import kss
 from training.corpus.corpus import load_corpus
 from training.work.workers import open_workers
 
-USERS = 200
+USERS = 300
 CHECKINS = 30
 
 

@@ -59,11 +59,11 @@ class Recording:
             file = stack.enter_context(open(place, "rb", 0, closefd=self._path != "-"))  # noqa: SIM115
         except OSError as error:
             raise SleepgaugeError(f"Cannot open {self.name}: {error.strerror}. Check the path.") from None
+        nameless = _Nameless(file)
+        stack.callback(nameless.raise_interrupt)
         try:
             options = _OPTIONS if file.seekable() else _OPTIONS | _PIPE_OPTIONS
-            container = stack.enter_context(
-                av.open(_Nameless(file), "r", container_options=options, metadata_errors="ignore")
-            )
+            container = stack.enter_context(av.open(nameless, "r", container_options=options, metadata_errors="ignore"))
         except (av.FFmpegError, OSError):
             raise SleepgaugeError(
                 f"{self.name} is empty, damaged or not audio. Give a recording such as WAV, FLAC, MP3 or M4A."
@@ -113,9 +113,22 @@ class _Nameless:
     """A file without its name, so that the content alone decides the format."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self.read = file.read
+        self._file = file
+        self._interrupted = False
+        self.read = file.read if file.seekable() else self._read_pipe
         if file.seekable():
             self.seek, self.tell = file.seek, file.tell
+
+    def raise_interrupt(self) -> None:
+        if self._interrupted:
+            raise KeyboardInterrupt
+
+    def _read_pipe(self, size: int = -1, /) -> bytes:
+        try:
+            return b"" if self._interrupted else self._file.read(size)
+        except KeyboardInterrupt:  # it cannot pass through the decoder, so it waits until that has returned
+            self._interrupted = True
+            return b""
 
 
 def _drain(fifo: av.AudioFifo, converter: Converter) -> Floats:

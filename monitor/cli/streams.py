@@ -3,7 +3,7 @@
 import sys
 import time
 from argparse import Namespace
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from monitor.cli.process import native_errors_hidden, say, stoppable
@@ -74,7 +74,7 @@ def replay(options: Namespace, name: str | None = None) -> None:
         check_output(options.report, Path(options.file), Path(options.model or options.file))
         shown = timeline.Timeline(name or recording.name, 0, options.hop, options.hop, on_clock=False)
         session.listeners.append(lambda reading: timeline.extend(shown, reading, calibrated=view.calibrated))
-    with stoppable(), recording.opened():
+    with suppress(KeyboardInterrupt), stoppable(), recording.opened():
         prepare()
         session.run(Paced(recording, options.speed, name))
     if recording.damage:

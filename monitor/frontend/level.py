@@ -60,7 +60,7 @@ _POLE, _LOW_POLE, _HIGH_POLE = np.exp(-2 * np.pi * np.array([_HIGH_PASS_HZ, *_VO
 _TAPS = _treble_taps()
 _MASK = _mask()
 _ENERGY, _BRIEF, _SYLLABLE, _MAXIMUM, _TREBLE = range(5)
-_GAIN, _LAST_NEAR, _ZEROS = range(3)
+_GAIN, _LAST_NEAR, _ZEROS, _LAST_SOUND, _ONSET = range(5)
 
 
 class Leveller:
@@ -76,7 +76,7 @@ class Leveller:
         self._filter = np.zeros(7)
         self._delay = np.zeros((LOOKAHEAD_FRAMES + 1, 2, FRAME_SAMPLES), np.float32)
         self._history = np.zeros((5, _HISTORY))
-        self._state = np.array([0.0, -np.inf, 0.0])
+        self._state = np.array([0.0, -np.inf, 0.0, -np.inf, 0.0])
 
     def push(self, samples: Floats, *, last: bool = False) -> tuple[Floats, Floats]:
         samples = np.concatenate([self._rest, samples])
@@ -169,6 +169,10 @@ def _level(
             zone = AWAKE
         else:
             zone = DEAD if state[_ZEROS] >= _DEAD_FRAMES else RESTING
+        if zone == IN_SOUND:
+            if time - state[_LAST_SOUND] > 1:
+                state[_ONSET] = time
+            state[_LAST_SOUND] = time
         slot = time % _HISTORY
         marks[step, TIME], marks[step, ZONE] = time, zone
         marks[step, LEVEL_DB] = 10 * np.log10(max(history[_SYLLABLE, slot], _FAINTEST))
@@ -179,10 +183,12 @@ def _level(
             continue
         raw, filtered = delay[time % len(delay), 0], delay[time % len(delay), 1]
         top = _FLAT_TOP * _extreme(history[_MAXIMUM], time - _NEAR_FRAMES, known, 1.0)
+        # The mask starts afresh with each sound, so the same words meet the same noise whenever they come.
+        noise = mask[int(time - state[_ONSET]) % len(mask)]
         clipped, slope = 0, (state[_GAIN] - before) / FRAME_SAMPLES
         for at in range(FRAME_SAMPLES):
             clipped += abs(raw[at]) > top
-            levelled = filtered[at] * (before + slope * at) + mask[time % len(mask), at]
+            levelled = filtered[at] * (before + slope * at) + noise[at]
             out[step, at] = levelled if normalise else raw[at]
         marks[step, PEAK_TO_FLOOR_DB] = min(10 * np.log10(peak / floor), 60.0)
         marks[step, CLIPPED_SHARE] = clipped / FRAME_SAMPLES

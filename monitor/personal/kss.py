@@ -15,11 +15,13 @@ _LONGEST_DAY_HOURS = 20
 _SLOPE = 1 / POINTS_PER_STEP  # the starter's own
 _SLOPE_DEVIATION = 0.06
 _WORD_DEVIATION = 0.5  # of everything in the bags that the starter does not hear
-_CLOCK_WIDTH_HOURS = 4.0
+_CLOCK_SHARPNESS = 1.0  # times of day are alike within about four hours
+_RAMP_HOURS = 4.0
+_ERROR_SHARE = 0.88  # the held-out error must be under this share of each rival's
 # What else may tie ratings together, as variances against their noise: the day, a drift, the clock.
-_RIVALS = tuple(product((0, 1, 5, 30), (0, 0.2, 1.5, 15), (0, 1, 8)))
+_RIVALS = tuple(product((0, 1, 5, 30), (0, 0.2, 1.5, 15), (0, 1, 10)))
 _PLAUSIBLE = 1.0  # rivals within this log likelihood of the best must all be beaten
-_MIN_Z = 2.9  # one-sided p of 0.002, since the test is repeated after every check-in
+_MIN_Z = 3.0  # one-sided p of 0.001, since the test is repeated after every check-in
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +69,15 @@ def judge(checkins: Checkins) -> Verdict:
     words = (checkins.bags - usual) * word_scale
     size = _WORD_DEVIATION / np.sqrt(np.square(words).sum(axis=1).mean() + 1e-30)
     kernel = _SLOPE_DEVIATION**2 * np.outer(values, values) + size**2 * (words @ words.T)
-    apart = np.abs(checkins.clock_hours[:, None] - checkins.clock_hours)
-    clock = np.exp((np.cos(apart * np.pi / 12) - 1) * (12 / np.pi / _CLOCK_WIDTH_HOURS) ** 2)
+    clock = _clock_kernel(checkins.clock_hours)
 
     level, heard = _leave_days_out(kernel, ratings - _SLOPE * values, days)
     heard = heard + _SLOPE * values
     error = _error(ratings, level + heard)
     of_mean, *of_clock = (_error(ratings, sum(_leave_days_out(k * clock, ratings, days))) for k in (0, 1, 8))
-    if error >= of_mean:
+    if error >= _ERROR_SHARE * of_mean:
         missing = "your voice does not yet predict your ratings better than their mean"
-    elif error >= min(of_clock):
+    elif error >= _ERROR_SHARE * min(of_clock):
         missing = "the time of day predicts your ratings as well as your voice does"
     elif _evidence(ratings, heard, checkins.hours, days, clock) < _MIN_Z:
         missing = "the link between your voice and your ratings could still be chance"
@@ -99,6 +100,15 @@ def _too_few(ratings: Floats, days: Ints) -> str | None:
             f"you have {len(ratings)} over {days[-1] + 1}"
         )
     return None
+
+
+def _clock_kernel(clock_hours: Floats) -> Floats:
+    """A smooth daily rhythm, plus a ramp from the end of the longest stretch of the day without check-ins."""
+    rhythm = np.exp((np.cos((clock_hours[:, None] - clock_hours) * np.pi / 12) - 1) * _CLOCK_SHARPNESS)
+    ordered = np.sort(clock_hours)
+    awake = (clock_hours - ordered[np.diff(ordered, prepend=ordered[-1] - 24).argmax()]) % 24
+    awake = (awake - awake.mean()) / _RAMP_HOURS
+    return np.asarray(rhythm + np.outer(awake, awake))
 
 
 def _error(ratings: Floats, predicted: Floats | int) -> float:

@@ -18,6 +18,8 @@ from training.cli.common import columns_for, print_table, workers_for
 from training.recipe import load_recipe
 from training.reports.evaluation import summary_table, write_evaluation, write_predictions
 
+_MOST_COLUMNS = 8  # a wider table is printed on its side
+
 
 def train(options: Namespace) -> None:
     recipe = load_recipe(options.recipe, options.set)
@@ -96,5 +98,7 @@ def study(options: Namespace) -> None:
         tables = run_study(recipe, corpus, options.out, workers)
     for table in tables:
         print(f"\n{table.title}")
-        print_table(table.header, table.text_rows())
+        cells = [table.header, *table.text_rows()]
+        header, *rows = zip(*cells, strict=True) if len(table.header) > _MOST_COLUMNS else cells
+        print_table(header, rows)
     say(f"Wrote {options.out / 'report.html'} and a CSV file for each table.")

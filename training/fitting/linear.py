@@ -86,6 +86,9 @@ def _fit(
     labels = problem.labels[rows]
     solved = [svm.solve(gram, labels, cost, settings, problem.task, problem.class_count) for cost in costs]
     duals, biases = np.stack([dual for dual, _ in solved]), np.stack([bias for _, bias in solved])
+    if problem.task == "regression" and settings.output != "round":
+        for dual, bias in zip(duals, biases, strict=True):
+            _rescale(gram, labels, dual[:, 0], bias)
     del gram
     if pca:
         duals = axes @ (axes.T @ duals)
@@ -100,6 +103,20 @@ def _fit(
             biases = biases - scaled.mean(axis=0) @ primal
         weights.append(np.stack([one for one, _ in folded]))
     return np.concatenate(weights, axis=1), biases, components
+
+
+def _rescale(gram: Floats, labels: Floats, dual: Floats, bias: Floats) -> None:
+    """Give an SVR's outputs the mean and deviation of its training labels, in place.
+
+    At a small C the outputs hardly spread, and their spread and level change with the training set. Without
+    this, a calibration measured before the refit would not fit after it, and folds could not be pooled.
+    """
+    fitted = gram @ dual
+    # A new clip gets no help from its own coefficient, which at a small C can be most of the spread.
+    spread = min(fitted.std(), (fitted - gram.diagonal() * dual).std())
+    gain = labels.std() / spread if spread > 0 else 0.0
+    dual *= gain
+    bias[:] = labels.mean() - gain * fitted.mean()
 
 
 def _predict(blocks: Sequence[Block], rows: Ints, weights: Floats, biases: Floats) -> Floats:

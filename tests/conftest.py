@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import settings
+
+from tests.support import RATE, ROOT, buzz
+from training.work.workers import open_workers
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the user's own data."""
+    monkeypatch.setenv("SLEEPGAUGE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def wav(tmp_path):
+    def write(samples, name="clip.wav", rate=RATE, **options):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(tmp_path / name, samples, rate, **options)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def table(tmp_path_factory):
+    """Six speakers with nine clips each. The label, 1 to 9, lowers the pitch."""
+    folder, rng = tmp_path_factory.mktemp("corpus"), np.random.default_rng(0)
+    lines = ["file_name,label,speaker,partition,kind"]
+    for speaker, partition in enumerate(["train"] * 3 + ["devel"] * 2 + ["test"]):
+        for label in range(1, 10):
+            name = f"s{speaker}_{label}.wav"
+            soundfile.write(folder / name, buzz(260 - 17 * label + rng.normal(0, 4), seed=10 * speaker + label), RATE)
+            lines.append(f"{name},{label},s{speaker},{partition},{('high', 'middle', 'low')[(label - 1) // 3]}")
+    (folder / "labels.csv").write_text("\n".join(lines) + "\n")
+    return folder / "labels.csv"
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def workers(cache):
+    with open_workers(cache=cache) as opened:
+        yield opened

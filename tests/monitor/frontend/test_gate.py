@@ -1,0 +1,53 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from monitor.audio.recording import Recording, read_clip
+from monitor.frontend.chain import Describer, clip_frames
+from monitor.frontend.gate import statistics
+from monitor.frontend.level import Leveller
+from monitor.personal.profile import FRONT_END
+from tests.support import RATE, drowsy, hiss, listen, lively, shared
+from training.features import rooms
+
+
+def test_statistics_are_numpys():
+    frames = np.random.default_rng(0).normal(3, 2, (150, 130)).astype(np.float32)
+    for stop, found in zip((10, 150), statistics(frames, np.array([10, 150])), strict=True):
+        second = frames[max(0, stop - 100) : stop, 51:65]
+        change = np.abs(np.diff(second, axis=0)).sum(axis=0) / len(second)
+        expected = second.mean(axis=0), np.log(second.std(axis=0) + 1e-4), np.log(change + 1e-4)
+        np.testing.assert_allclose(found.reshape(3, 65)[:, 51:], expected, atol=1e-4)
+
+
+def test_levelled_samples_do_not_depend_on_gain():
+    loud, quiet = (Leveller(normalise=True).push(lively(3) * np.float32(gain))[0][50:] for gain in (1, 0.01))
+    np.testing.assert_allclose(loud, quiet, atol=2e-3)
+    assert loud.std() > 0.01
+
+
+def test_slow_quiet_monotone_speech_passes():
+    assert len(clip_frames(drowsy(20) * np.float32(0.01), FRONT_END)) > 1500
+
+
+@pytest.mark.parametrize("make", [rooms.random_noise, rooms.random_music])
+def test_noise_and_music_give_no_value(make):
+    sounds = [make(10 * RATE, np.random.default_rng(seed)) for seed in range(1000, 1006)]
+    assert {reading.state for reading in listen(*(0.3 * sound / np.abs(sound).max() for sound in sounds))} == {
+        "listening"
+    }
+
+
+def test_real_noises_give_no_value():
+    for path in sorted(shared("nonspeech").glob("esc10/*/1-*-A.ogg"))[::5] + sorted(
+        shared("nonspeech").glob("music/*.ogg")
+    ):
+        assert all(reading.value is None for reading in listen(np.resize(read_clip(Recording(path)), 40 * RATE))), path
+
+
+def test_opensmile_rests_in_a_quiet_room_and_misses_no_speech():
+    with closing(Describer(FRONT_END)) as describer:
+        assert len(describer.push(hiss(30), last=True)[0]) == 0
+    after_rest = clip_frames(np.concatenate([hiss(30), lively(5)]), FRONT_END)
+    assert len(after_rest) >= len(clip_frames(lively(5), FRONT_END)) - 5

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import metrics as reference
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.svm import SVR, LinearSVC, LinearSVR
+
+from monitor.model.model import fuse
+from training.features.block import Block
+from training.fitting import calibration, metrics
+from training.fitting.linear import Problem, fit_linear
+from training.fitting.scaling import fit_scaling
+from training.fitting.splits import Split
+from training.recipe import Augment, Regressor
+from training.work.cache import Entry
+
+RNG = np.random.default_rng(0)
+VALUES = (RNG.normal(size=(90, 8)) @ RNG.normal(size=(8, 24)) + RNG.normal(0, 0.4, (90, 24)) + 3).astype(np.float32)
+LABELS = VALUES[:, 0] + RNG.normal(size=90)
+SPLIT = Split(np.arange(40), np.arange(40), np.arange(40, 70), np.arange(70, 90))
+
+
+def fitted(tmp_path, labels, task="regression", pca=0.0, **settings):
+    """Test outputs, from the folded weights, of two blocks side by side."""
+    blocks = [Block((Entry(tmp_path / f"{at}.npz"),), 12) for at in range(2)]
+    for block, values in zip(blocks, np.hsplit(VALUES, 2), strict=True):
+        block.pieces[0].write({"values": values[:, None]})
+    regressor = Regressor(**{"output": "round"} | settings)
+    problem = Problem(task, 3, labels, np.zeros(90, int), (-99, 99), False, regressor, Augment())
+    found = fit_linear(blocks, problem, SPLIT, pca)
+    np.testing.assert_allclose(found["test"], VALUES[70:] @ found["weights"] + found["bias"], atol=1e-5)
+    return found["test"]
+
+
+@pytest.mark.parametrize("pca", [0.0, 0.95, 0.99])
+@pytest.mark.parametrize("scaler", ["standard", "minmax"])
+def test_folded_weights_agree_with_scikit_learns_pipeline(tmp_path, pca, scaler):
+    steps = [
+        StandardScaler() if scaler == "standard" else MinMaxScaler(),
+        *[PCA(pca)] * bool(pca),
+        SVR(kernel="linear", C=0.02),
+    ]
+    expected = make_pipeline(*steps).fit(VALUES[:70], LABELS[:70]).predict(VALUES[70:])
+    np.testing.assert_allclose(fitted(tmp_path, LABELS, pca=pca, c=0.02, scaler=scaler)[:, 0], expected, atol=5e-3)
+    rescaled = fitted(tmp_path, LABELS, pca=pca, c=0.02, scaler=scaler, output="raw")
+    assert metrics.pearson(rescaled[:, 0], expected) > 0.9999
+
+
+def test_a_tiny_c_still_gives_outputs_on_the_labels_scale(tmp_path):
+    assert metrics.rmse(LABELS[70:], fitted(tmp_path, LABELS, c=1e-6, output="raw")[:, 0]) < 0.9 * LABELS.std()
+
+
+def test_the_liblinear_kind_agrees_with_linear_svr(tmp_path):
+    machine = LinearSVR(C=0.1, max_iter=10**5, random_state=0)
+    expected = make_pipeline(MinMaxScaler(), machine).fit(VALUES[:40], LABELS[:40]).predict(VALUES[70:])
+    found = fitted(tmp_path, LABELS, kind="liblinear", scaler="minmax", c=0.1, epsilon=0, refit=False)
+    np.testing.assert_allclose(found[:, 0], expected, atol=5e-3)
+
+
+@pytest.mark.parametrize("upsample", [False, True])
+def test_and_with_linear_svc_on_repeated_clips(tmp_path, upsample):
+    classes = np.digitize(LABELS, np.quantile(LABELS, [0.15, 0.4]))
+    counts = np.bincount(classes[:70])
+    rows = np.repeat(np.arange(70), np.round(counts.max() / counts).astype(int)[classes[:70]] if upsample else 1)
+    pipeline = make_pipeline(MinMaxScaler(), LinearSVC(C=0.1, tol=1e-6)).fit(VALUES[rows], classes[rows])
+    found = fitted(
+        tmp_path, classes * 1.0, "classification", kind="liblinear", scaler="minmax", c=0.1, upsample=upsample
+    )
+    np.testing.assert_allclose(found, pipeline.decision_function(VALUES[70:]), atol=5e-3)
+
+
+def test_shrinkage_folds_into_the_weights():
+    copies = VALUES.reshape(30, 3, 24)
+    scaling, weights = fit_scaling(copies, "standard", Augment(2, 1, 5), np.arange(30) % 4), VALUES[0][:, None]
+    folded, bias = scaling.fold(weights)
+    np.testing.assert_allclose(VALUES @ folded + bias, scaling.apply(VALUES[:, None]) @ weights, atol=1e-3)
+
+
+@given(st.integers(0, 999))
+def test_metrics_are_scipys_and_scikit_learns(seed):
+    a, b = np.random.default_rng(seed).integers(4, size=(2, 60))
+    assert metrics.spearman(a, b) == pytest.approx(stats.spearmanr(a, b)[0])
+    assert metrics.uar(a, b) == pytest.approx(reference.balanced_accuracy_score(a, b))
+    assert metrics.auc(a % 2, b) == pytest.approx(reference.roc_auc_score(a % 2, b))
+
+
+def test_classes_are_fused_by_majority():
+    outputs = [np.array([[9.0, -9, -9]]), np.array([[-1, -0.9, -1]]), np.array([[-1, -0.9, -1]])]
+    assert fuse("classification", outputs).argmax() == 1
+
+
+def clips(seed, signal, count=300):
+    rng = np.random.default_rng(seed)
+    targets, speakers, seconds = rng.integers(1, 10, count) * 1.0, np.arange(count) % 30, rng.uniform(2, 20, count)
+    raw = signal * targets + rng.normal(size=30)[speakers] + rng.normal(size=count) * 3 / np.sqrt(seconds)
+    return calibration.HeldOutClips(raw, targets, speakers.astype(str), seconds)
+
+
+def test_chance_earns_no_gauge_and_a_signal_does():
+    assert sum(calibration.held_out_error(clips(seed, 0)).earned for seed in range(100)) <= 3
+    assert calibration.held_out_error(clips(0, 0.3)).earned
+
+
+def test_the_band_covers_nine_in_ten_of_new_errors():
+    seen, new = clips(0, 1, 3000), clips(1, 1, 3000)
+    slope, intercept = calibration.calibrate(seen, None)
+    band = calibration.measure_band(seen, slope * seen.raw + intercept, None)
+    inside = np.abs(slope * new.raw + intercept - new.targets) <= [band.half_width(one) for one in new.seconds]
+    assert 0.85 < inside.mean() < 0.95
