@@ -15,3 +15,11 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):  # a read-only install with no writable cache compiles at each start
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def callback(function: Callable[..., Any], signature: str) -> Any:
+    """Compile now, as a C function whose `address` a library can call."""
+    try:
+        return numba.cfunc(signature, cache=True, error_model="numpy")(function)
+    except RuntimeError:  # as above
+        return numba.cfunc(signature, error_model="numpy")(function)

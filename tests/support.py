@@ -73,7 +73,7 @@ def run(*arguments, status=0, env=None, **options):
         [*COMMAND, *map(str, arguments)], capture_output=True, env=os.environ | (env or {}), timeout=300, **options
     )
     done.stdout, done.stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
-    assert "Traceback" not in done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done
 

@@ -5,14 +5,15 @@ import importlib.util
 import os
 import sys
 import threading
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numba import carray
 
 from monitor.errors import SleepgaugeError
+from monitor.jit import callback
 from monitor.units import FRAME_RATE, LLD_COUNT, SAMPLE_RATE, Floats, Ints
 
 FEATURE_SETS = {
@@ -20,17 +21,16 @@ FEATURE_SETS = {
     "IS13_ComParE": "is09-13/IS13_ComParE_core.lld.conf.inc",
 }
 FUNCTIONAL_COUNT = 6373
-LAG_FRAMES = 40  # the most that openSMILE holds back: a 60 ms frame, and 30 frames of pitch smoothing
+LAG_FRAMES = 50  # the most that is held back: a 60 ms frame, 30 frames of pitch smoothing, and the bell's ten
 MIN_SECONDS = 0.1  # shorter clips are padded to this, as 60 ms frames and their smoothing need room
 _PIECE_SECONDS = 4  # written at a time; the ring holds two such pieces and the lag
+_RING_FRAMES = 2048  # more than those two pieces give
 
 # Columns of a frame of LLDs.
 F0, ENERGY = 0, 8
 RASTA, MFCC = slice(10, 36), slice(51, 65)
 GAIN_DEPENDENT = (6, 8, 36, 37, 42, 48, 50)  # loudness, energies, flux, slope, harmonicity
 
-# Called for each frame, so it takes a bare address: ctypes is slow to build pointer objects.
-_Sink = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_long, ctypes.c_void_p)
 _SETUP = threading.Lock()  # openSMILE keeps global state while it reads a config
 
 
@@ -52,28 +52,54 @@ def _config(name: str) -> Path:
     return Path(_library().root, "config", name)
 
 
-def _open(config: Path, options: dict[str, object], sink: str, receive: Callable[[bytes], None]) -> Any:
+def _open(config: Path, options: dict[str, object]) -> Any:
     """An initialised openSMILE. Its own `initialize` fails on any path that is not ASCII."""
     library = _library()
 
     def encode(text: object) -> bytes:
         return str(text).encode("mbcs") if sys.platform == "win32" else os.fsencode(str(text))
 
-    def deliver(address: int, width: int, _: None) -> int:
-        receive(ctypes.string_at(address, 4 * width))
-        return 1
-
     pairs = library.c_char_p_arr([encode(part) for pair in options.items() for part in pair])
     smile, api = library.OpenSMILE(), library.smileapi
-    smile.callback = ctypes.cast(_Sink(deliver), library.ExternalSinkCallback)  # must outlive the run
     with _SETUP:
-        smile._smileobj = handle = api.smile_new()
-        if api.smile_initialize(handle, encode(config), len(options), pairs, 0, 0, 0, None):
-            cause = os.fsdecode(api.smile_error_msg(handle) or b"")
+        smile._smileobj, smile._callbacks = api.smile_new(), []
+        if api.smile_initialize(smile._smileobj, encode(config), len(options), pairs, 0, 0, 0, None):
+            cause = os.fsdecode(api.smile_error_msg(smile._smileobj) or b"")
             smile.free()
             raise SleepgaugeError(f"openSMILE could not start ({cause}). Reinstall the opensmile package.")
-    api.smile_extsink_set_data_callback(handle, sink.encode(), smile.callback, None)
     return smile
+
+
+def _store_frame(frame: Any, width: int, ring: Any) -> int:
+    """Copy a frame into a ring made by `_new_ring`."""
+    count = carray(ring, 2, np.int64)
+    row = carray(ring, (1 + count[1], LLD_COUNT), np.float32)[1 + count[0] % count[1]]
+    for lld in range(LLD_COUNT):
+        row[lld] = frame[lld]
+    count[0] += 1
+    return 1
+
+
+@cache
+def _sink() -> Any:
+    """`_store_frame` as machine code: a Python callback for each frame would fight over the GIL."""
+    return callback(_store_frame, "intc(CPointer(float32), long_, voidptr)")
+
+
+def _new_ring(frames: int) -> Floats:
+    """Room for frames, after a first row that starts with two integers: the count so far, and the room."""
+    ring = np.zeros((1 + frames, LLD_COUNT), np.float32)
+    ring[0, :4].view(np.int64)[1] = frames
+    return ring
+
+
+def _stored(ring: Floats) -> int:
+    return int(ring[0, :2].view(np.int64)[0])
+
+
+def _connect(smile: Any, ring: Floats) -> None:
+    sink = ctypes.cast(_sink().address, _library().ExternalSinkCallback)
+    _library().smileapi.smile_extsink_set_data_callback(smile._smileobj, b"sink", sink, ring.ctypes.data)
 
 
 def to_pcm(samples: Floats) -> Ints:
@@ -87,7 +113,8 @@ class LldStream:
     def __init__(self, feature_set: str, sample_rate: int = SAMPLE_RATE) -> None:
         self._rate = sample_rate
         self._written = self._received = 0
-        self._rows: list[bytes] = []
+        self._taken = 0
+        self._ring = _new_ring(_RING_FRAMES)
         self._wanted = 0
         self._ended = False
         self._arrival = threading.Condition()
@@ -99,7 +126,11 @@ class LldStream:
             "ringSamples": (2 * _PIECE_SECONDS + 4) * sample_rate,
             "sampleRate": sample_rate,
         }
-        self._smile = _open(Path(__file__).with_name("stream.conf"), options, "sink", self._receive)
+        self._smile = _open(Path(__file__).with_name("stream.conf"), options)
+        library, handle = _library(), self._smile._smileobj
+        self._bell = library.ExternalSinkCallbackEx(self._announce)  # must outlive the run
+        _connect(self._smile, self._ring)
+        library.smileapi.smile_extsink_set_data_callback_ex(handle, b"bell", self._bell, None)
         self._thread = threading.Thread(target=self._run, name="opensmile", daemon=True)
         self._thread.start()
 
@@ -108,6 +139,7 @@ class LldStream:
 
         Without `wait`, openSMILE works on these samples while the caller works on earlier frames.
         """
+        blocks = []
         for start in range(0, len(samples), _PIECE_SECONDS * self._rate):
             piece = to_pcm(samples[start : start + _PIECE_SECONDS * self._rate])
             earlier = self._written
@@ -115,9 +147,10 @@ class LldStream:
                 raise RuntimeError("openSMILE's input ring is full")
             self._written += len(piece)
             self._await(earlier)
+            blocks.append(self._take())
         if wait:
             self._await(self._written)
-        return self._take()
+        return np.concatenate([*blocks, self._take()])
 
     def flush(self) -> Floats:
         """End the stream, and return its last frames."""
@@ -138,15 +171,15 @@ class LldStream:
             self._smile.run()
         finally:
             with self._arrival:
-                self._ended = True
+                self._received, self._ended = _stored(self._ring), True
                 self._arrival.notify()
 
-    def _receive(self, row: bytes) -> None:
-        self._rows.append(row)
-        self._received += 1
-        if self._received == self._wanted:
-            with self._arrival:
+    def _announce(self, *_: object) -> int:
+        with self._arrival:
+            before, self._received = self._received, _stored(self._ring)
+            if before < self._wanted <= self._received:
                 self._arrival.notify()
+        return 1
 
     def _await(self, samples: int) -> None:
         with self._arrival:
@@ -156,9 +189,8 @@ class LldStream:
                 raise RuntimeError("openSMILE stopped before its input ended")
 
     def _take(self) -> Floats:
-        rows = self._rows[:]
-        del self._rows[: len(rows)]  # openSMILE may have appended more meanwhile
-        return np.frombuffer(b"".join(rows), np.float32).reshape(-1, LLD_COUNT)
+        first, self._taken = self._taken, self._received
+        return self._ring[1 + np.arange(first, self._taken) % _RING_FRAMES]
 
 
 def pad(samples: Floats, sample_rate: int) -> Floats:
@@ -166,25 +198,29 @@ def pad(samples: Floats, sample_rate: int) -> Floats:
     return np.pad(samples, (0, max(0, round(MIN_SECONDS * sample_rate) - len(samples))))
 
 
-def functionals(samples: Floats, sample_rate: int) -> Floats:
-    """The 6373 ComParE 2016 functionals of a whole clip."""
-    rows: list[bytes] = []
+def functionals(samples: Floats, sample_rate: int) -> tuple[Floats, Floats]:
+    """The 6373 ComParE 2016 functionals of a whole clip, and the (n, 65) LLDs that they describe."""
+    rows: list[Floats] = []
+    samples = pad(samples, sample_rate)
+    ring = _new_ring(len(samples) * FRAME_RATE // sample_rate + 1)
     options = {
         "source": _config("shared/standard_external_wave_input.conf.inc"),
-        "sink": _config("shared/standard_external_data_output_single.conf.inc"),
+        "sink": Path(__file__).with_name("clip.conf"),
         "bufferModeRbConf": _config("shared/BufferModeRb.conf.inc"),
         "frameModeFunctionalsConf": _config("shared/FrameModeFunctionals.conf.inc"),
         "sampleRate": sample_rate,
     }
-    smile = _open(_config("compare/ComParE_2016.conf"), options, "extsink", rows.append)
+    smile = _open(_config("compare/ComParE_2016.conf"), options)
     try:
-        smile.external_audio_source_write_data("extsource", to_pcm(pad(samples, sample_rate)).tobytes())
+        _connect(smile, ring)
+        smile.external_sink_set_callback("functionals", lambda row: rows.append(row.copy()))
+        smile.external_audio_source_write_data("extsource", to_pcm(samples).tobytes())
         smile.external_audio_source_set_eoi("extsource")
         smile.run()
     finally:
         with _SETUP:
             smile.free()
-    return np.nan_to_num(np.frombuffer(rows[0], np.float32), posinf=0, neginf=0)
+    return np.nan_to_num(rows[0], posinf=0, neginf=0), ring[1 : 1 + _stored(ring)]
 
 
 def lld_names() -> list[str]:

@@ -27,4 +27,4 @@ class FunctionalFeatures:
         return self.settings.sample_rate
 
     def of_clip(self, samples: Floats) -> Floats:
-        return functionals(samples, self.sample_rate)
+        return functionals(samples, self.sample_rate)[0]

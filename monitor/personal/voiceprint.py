@@ -18,7 +18,7 @@ MAX_FRAMES = 1024  # of the user, and as many of strangers
 _MIN_FRAMES = 64
 _NEIGHBOURS = 5
 _MIN_ENERGY = 0.012  # RMS after level normalisation; quieter frames are mostly the room
-_OWN_LIKENESS = 0.10  # the log ratio of distances that speaks neither for nor against the user
+_OWN_LIKENESS = 0.135  # the log ratio of distances that speaks neither for nor against the user
 _CERTAINTY = 20.0  # evidence is capped here, so that a change of speaker is heard within a few seconds
 _TURN_FRAMES = 3 * FRAME_RATE  # after a pause this long, it may be anyone; the user gets the benefit
 

@@ -6,6 +6,7 @@ from monitor.audio.convert import Converter
 from monitor.frontend.deltas import with_deltas
 from monitor.frontend.gate import bundled_weights, statistics
 from monitor.frontend.level import Leveller
+from monitor.frontend.smile import LldStream
 from monitor.units import FRAME_SAMPLES, LLD_COUNT, SAMPLE_RATE
 from monitor.words.search import nearest, pack
 from monitor.words.window import Window
@@ -18,6 +19,7 @@ def warm_up() -> None:
     frames = with_deltas(np.ones((4, LLD_COUNT), np.float32))
     statistics(frames, np.array([4]))
     bundled_weights()
+    LldStream("ComParE_2016").close()
     window = Window(4, 2, 4)
     window.push(nearest(frames, pack(frames[None]), 2).reshape(4, 2), 0)
     window.expire(1)

@@ -80,7 +80,7 @@ def _grids(path: Path) -> Iterator[_Grid]:
             check_size(path, "label table", MAX_TABLE_BYTES)
             book = CalamineWorkbook.from_path(path)
             for name in book.sheet_names:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 yield [(number, [_text(cell) for cell in row]) for number, row in enumerate(rows, 1)]
             return
         text = read_text(path, "label table", MAX_TABLE_BYTES)

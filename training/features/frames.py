@@ -7,12 +7,14 @@ import numpy as np
 
 from monitor.audio.recording import Recording, read_clip
 from monitor.frontend.chain import clip_frames
+from monitor.frontend.deltas import with_deltas
 from monitor.frontend.gate import bundled_weights
 from monitor.frontend.settings import FrontEndSettings
+from monitor.frontend.smile import functionals
 from monitor.units import LLD_COUNT, Arrays, Floats, Ints
 from training.corpus.corpus import Clip
 from training.features import rooms
-from training.work.cache import Entry, key
+from training.work.cache import Cache, Entry, key
 from training.work.workers import Workers
 
 _CLIPS_PER_TASK = 16
@@ -27,11 +29,9 @@ class Frames:
     def __init__(
         self, clips: Sequence[Clip], groups: Ints, settings: FrontEndSettings, copies: int, workers: Workers
     ) -> None:
-        recipe = key(settings, copies, bundled_weights() if settings.gate else None)
+        recipe = _recipe(settings, copies)
         seeds = (groups if copies else np.zeros_like(groups)).tolist()
-        self.entries = [
-            workers.cache.entry("frames", clip.digest, seed, recipe) for clip, seed in zip(clips, seeds, strict=True)
-        ]
+        self.entries = [_entry(workers.cache, clip, seed, recipe) for clip, seed in zip(clips, seeds, strict=True)]
         work = list(zip(clips, seeds, self.entries, strict=True))
         tasks = [
             partial(_extract, work[start : start + _CLIPS_PER_TASK], settings, copies)
@@ -56,6 +56,21 @@ class Frames:
         return sample, mean.astype(np.float32), np.where(deviation > 1e-12, deviation, 1).astype(np.float32)
 
 
+def functionals_and_frames(cache: Cache, sample_rate: int, clip: Clip, samples: Floats) -> Floats:
+    """A clip's functionals. Its plain frames come from the same pass, and are cached for `Frames`."""
+    found, llds = functionals(samples, sample_rate)
+    _entry(cache, clip, 0, _recipe(FrontEndSettings(sample_rate=sample_rate), 0)).write(_pack([with_deltas(llds)]))
+    return found
+
+
+def _recipe(settings: FrontEndSettings, copies: int) -> str:
+    return key(settings, copies, bundled_weights() if settings.gate else None)
+
+
+def _entry(cache: Cache, clip: Clip, seed: int, recipe: str) -> Entry:
+    return cache.entry("frames", clip.digest, seed, recipe)
+
+
 def _extract(work: list[tuple[Clip, int, Entry]], settings: FrontEndSettings, copies: int) -> Ints:
     return np.stack(
         [entry.get(partial(_compute, clip, seed, settings, copies))["lengths"] for clip, seed, entry in work]
@@ -73,6 +88,10 @@ def _compute(clip: Clip, seed: int, settings: FrontEndSettings, copies: int) -> 
         copy = clip_frames(rooms.training_copy(samples, number, room, rng), settings) if len(versions[0]) else None
         # A copy that the gate mostly refused would never be read live, so the clip stands in for it.
         versions.append(copy if copy is not None and 2 * len(copy) >= len(versions[0]) else versions[0])
+    return _pack(versions)
+
+
+def _pack(versions: list[Floats]) -> Arrays:
     frames = np.nan_to_num(np.concatenate(versions), copy=False, posinf=0, neginf=0)
     wide = frames.astype(np.float64)
     return {

@@ -52,10 +52,16 @@ def _seed(frames: Floats, size: int, rng: Generator) -> Floats:
 
 @kernel
 def _distance(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for dim in range(len(a)):
-        total += (a[dim] - b[dim]) ** 2
-    return total
+    first = second = third = fourth = 0.0  # four sums, since each addition waits for the one before
+    whole = len(a) // 4 * 4
+    for dim in range(0, whole, 4):
+        first += (a[dim] - b[dim]) ** 2
+        second += (a[dim + 1] - b[dim + 1]) ** 2
+        third += (a[dim + 2] - b[dim + 2]) ** 2
+        fourth += (a[dim + 3] - b[dim + 3]) ** 2
+    for dim in range(whole, len(a)):
+        first += (a[dim] - b[dim]) ** 2
+    return first + second + third + fourth
 
 
 @kernel

@@ -37,7 +37,7 @@ def learn_representations(
     clips: Sequence[Clip], rows: Ints, settings: Audeep, sample_rate: int, workers: Workers
 ) -> list[Representation]:
     """One for each threshold, trained without labels on `rows` alone."""
-    describe = partial(spectrogram, sample_rate=sample_rate, settings=settings.spectrogram)
+    describe = partial(_spectrogram, sample_rate, settings)
     pieces = describe_clips("Spectrograms", describe, settings.spectrogram, clips, sample_rate, workers)
     spectrograms = Block(pieces, settings.spectrogram.mel_bands)
     others = np.setdiff1d(np.arange(len(clips)), rows)
@@ -48,6 +48,10 @@ def learn_representations(
         entries = [workers.cache.entry(kind, spectrograms.key, rows, own) for kind in ("encoders", "encoded")]
         tasks.append(partial(_learn, spectrograms, rows, watched, own, *entries))
     return workers.run("Autoencoders", tasks)
+
+
+def _spectrogram(sample_rate: int, settings: Audeep, _: Clip, samples: Floats) -> Floats:
+    return spectrogram(samples, sample_rate, settings.spectrogram)
 
 
 def _learn(

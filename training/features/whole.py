@@ -16,7 +16,7 @@ _CLIPS_PER_PIECE = 32
 
 def describe_clips(
     title: str,
-    describe: Callable[[Floats], Floats],
+    describe: Callable[[Clip, Floats], Floats],
     settings: object,
     clips: Sequence[Clip],
     sample_rate: int,
@@ -32,6 +32,6 @@ def describe_clips(
     return pieces
 
 
-def _piece(describe: Callable[[Floats], Floats], clips: Sequence[Clip], sample_rate: int, entry: Entry) -> None:
-    values = [describe(read_clip(Recording(clip.path, sample_rate=sample_rate))) for clip in clips]
+def _piece(describe: Callable[[Clip, Floats], Floats], clips: Sequence[Clip], sample_rate: int, entry: Entry) -> None:
+    values = [describe(clip, read_clip(Recording(clip.path, sample_rate=sample_rate))) for clip in clips]
     entry.write({"values": np.stack(values)[:, None]})

@@ -16,7 +16,7 @@ from monitor.units import Arrays, Floats, Mask
 from training.corpus.corpus import Corpus
 from training.features import bags
 from training.features.block import Block
-from training.features.frames import Frames
+from training.features.frames import Frames, functionals_and_frames
 from training.features.representations import learn_representations, require_torch
 from training.features.whole import describe_clips
 from training.fitting.linear import Problem, fit_linear
@@ -70,7 +70,15 @@ class Experiment:
         )
 
     @cached_property
+    def _functionals(self) -> tuple[Entry, ...]:
+        rate = self.recipe.front_end.sample_rate
+        describe = partial(functionals_and_frames, self.workers.cache, rate)
+        return describe_clips("Functionals", describe, None, self.corpus.clips, rate, self.workers)
+
+    @cached_property
     def frames(self) -> Frames:
+        if "functionals" in self.recipe.systems:
+            _ = self._functionals  # first, since that pass leaves the frames in the cache
         return Frames(
             self.corpus.clips,
             self.problem.groups,
@@ -150,8 +158,7 @@ class Experiment:
 
     def _fit_functionals(self, split: Split, workers: Workers) -> list[Fit]:
         features = FunctionalFeatures(FunctionalSettings(self.recipe.front_end.sample_rate))
-        clips, rate = self.corpus.clips, features.sample_rate
-        block = Block(describe_clips("Functionals", features.of_clip, None, clips, rate, workers), features.size)
+        block = Block(self._functionals, features.size)
         regressor = self.problem.regressor
         jobs = [
             (

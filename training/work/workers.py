@@ -43,13 +43,10 @@ class Workers:
         if not tasks:
             return []
         jobs = max(1, min(self.jobs, _MEMORY_BUDGET_BYTES // bytes_each))
-        parallel = (
-            joblib.Parallel(-1, backend="dask", return_as="generator")
-            if self.on_cluster
-            else joblib.Parallel(jobs, backend="threading", return_as="generator")
-        )
-        results = parallel(joblib.delayed(_remote if self.on_cluster else _local)(task) for task in tasks)
-        return list(self.track(title, results, len(tasks)))
+        wrapper = _remote if self.on_cluster else _local
+        with joblib.parallel_config("dask" if self.on_cluster else "threading"):
+            parallel = joblib.Parallel(-1 if self.on_cluster else jobs, return_as="generator")
+            return list(self.track(title, parallel(joblib.delayed(wrapper)(task) for task in tasks), len(tasks)))
 
     def track(self, title: str, results: Iterable[Result], count: int) -> Iterator[Result]:
         """Pass `count` results through, with a progress bar that shows the time left."""

@@ -36,11 +36,12 @@ def test_so_do_those_at_another_sample_rate():
 
 def test_functionals_equal_opensmiles_own():
     expected = opensmile.Smile(opensmile.FeatureSet.ComParE_2016).process_signal(lively(2), RATE).to_numpy()[0]
-    assert np.array_equal(functionals(lively(2), RATE), expected)
+    found, llds = functionals(lively(2), RATE)
+    assert np.array_equal(found, expected) and np.array_equal(llds, streamed(lively(2), RATE, "ComParE_2016"))
 
 
 def test_a_clip_under_60_ms_has_finite_functionals():
-    assert np.isfinite(functionals(lively(0.02), RATE)).all()
+    assert np.isfinite(functionals(lively(0.02), RATE)[0]).all()
 
 
 def test_full_scale_clips_and_does_not_wrap():
