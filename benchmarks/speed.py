@@ -45,7 +45,7 @@ from monitor.words.window import Window
 from tests.virtual_microphone import sound_server
 from training.features.kmeans import learn_codebook
 
-HOUR = int(os.environ.get("H", 3600))
+HOUR = 3600
 PEER_SECONDS = 600  # the two-pass peer holds a whole file in memory and slows on long ones; this flatters it
 LIVE_SECONDS = 30
 SLEEP_CLIPS = 16_462

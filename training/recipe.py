@@ -20,6 +20,7 @@ from training.corpus.text import read_text
 # The paper lists nine of its ten seeds; the tenth, 2019, is ours.
 PAPER_SEEDS = (1964, 423, 1355, 86, 1052, 1549, 139, 731, 951, 2019)
 _MAX_RECIPE_BYTES = 64 * 1024
+_KEYWORD_SETTINGS = ("base", "task", "scale", "method", "weighting", "kind", "scaler", "output", "by")  # in any case
 
 Kind = Literal["boaw", "functionals", "audeep"]
 Method = Literal["kmeans++", "random++", "random"]
@@ -178,7 +179,7 @@ def load_recipe(source: str | Path, overrides: Sequence[str] = ()) -> Recipe:
         settings = _merge(settings, value)
     _check_keys(settings, msgspec.to_builtins(Recipe()), source)
     try:
-        return msgspec.convert(settings, Recipe)
+        return msgspec.convert(settings, Recipe, strict=False)
     except msgspec.ValidationError as error:
         cause = str(error).replace("$.", "")
         raise SleepgaugeError(f"Recipe {source}: {cause}. See docs/recipes.md for the settings.") from None
@@ -209,6 +210,8 @@ def _merge(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
         earlier = merged.get(name := name.lower())
         if isinstance(value, dict):
             value = _merge(earlier if isinstance(earlier, dict) else {}, value)
+        elif isinstance(value, str) and name in _KEYWORD_SETTINGS:
+            value = value.strip().lower()
         merged[name] = value
     return merged
 

@@ -19,7 +19,8 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-
 svg { max-width: 100%; height: auto } div { overflow-x: auto }
 table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
 th, td { padding: .25em .7em; border-bottom: 1px solid #ddd; text-align: right }
-th:first-child, td:first-child { text-align: left } small { color: #777; display: block; white-space: nowrap }
+td { white-space: nowrap } th:first-child, td:first-child { text-align: left }
+ small { color: #777; display: block; white-space: nowrap }
 """
 
 

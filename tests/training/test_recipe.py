@@ -11,7 +11,7 @@ def test_bundled_recipes_load(name):
 
 def test_overrides_take_numbers_lists_and_words():
     recipe = load_recipe(
-        "vetrab", ["codebook.size=64", "codebook.seeds=7,8", "scale=kss", "regressor.refit=False", "study.sizes=32"]
+        "vetrab", ["codebook.size=64", "codebook.seeds=7,8", "scale=KSS", "regressor.refit=False", "study.sizes=32"]
     )
     assert (recipe.codebook.sizes, recipe.codebook.seed_list, recipe.study.sizes) == ((64,), (7, 8), (32,))
     assert (recipe.scale, recipe.regressor.refit) == ("kss", False)
