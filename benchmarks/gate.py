@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.common import DATA, RATE, read, table
+from benchmarks.speakers import listen
 from monitor.frontend.chain import Describer
 from monitor.frontend.gate import Gate
 from monitor.frontend.level import IN_SOUND, ZONE
@@ -19,7 +20,7 @@ FOLDS = 4
 
 
 def passed(sound, weights, level):
-    """Frames passed, and frames that could have: all of a noise; of speech, those within 30 dB of its peak."""
+    """Frames passed, and frames that could have: all of a noise; of speech, those that the level stage calls sound."""
     samples = read(sound.path)
     with closing(Describer(FrontEndSettings(level=level))) as describer:
         frames, marks = describer.push(samples, last=True)
@@ -33,6 +34,12 @@ def name(sound):
     if sound.corpus == "emodb":
         return "EmoDB, " + {"L": "bored", "T": "sad", "N": "neutral"}.get(sound.path.name[5], "other emotions")
     return "LibriSpeech" if sound.corpus == "librispeech" else sound.kind
+
+
+def gives_a_value(sounds, seconds):
+    """With the bundled gate, which was trained on these sounds among others."""
+    looped = np.resize(np.concatenate([read(sound.path) for sound in sounds]), seconds * RATE)
+    return any(reading.value is not None for reading in listen(None, looped))
 
 
 def main():
@@ -49,6 +56,12 @@ def main():
                     totals[name(sound)][column] += count
                     if sound.corpus == "nonspeech":
                         totals["All noise and music"][column] += count
+        noises = [sound for sound in sounds if sound.corpus == "nonspeech"]
+        kinds = {one.kind: [sound for sound in noises if sound.kind == one.kind] for one in noises}
+        for groups, seconds in ((kinds, 1800), ({one.path.name: [one] for one in noises}, 30)):
+            found = workers.run("", [partial(gives_a_value, group, seconds) for group in groups.values()])
+            failed = [name for name, value in zip(groups, found, strict=True) if value]
+            print(f"Of {len(groups)} noises looped for {seconds} s, these gave a value: {failed}")
     rows = [(kind, *(f"{a / b:.1%}" for a, b in pairs)) for kind, pairs in sorted(totals.items())]
     table(("Sound", "Passed, levelled", "Passed, papers' front end"), rows)
 

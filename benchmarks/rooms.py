@@ -85,7 +85,7 @@ def main():
     shifts = {name: np.nan if value is None else value - values["pcm16.wav"] for name, value in values.items()}
     table(
         ("Encoding", "Shift"),
-        [(name, f"{shift:+.1f}") for name, shift in shifts.items() if not abs(shift) < 0.5],
+        [(name, f"{shift:+.1f}".replace("+nan", "no value")) for name, shift in shifts.items() if not abs(shift) < 0.5],
     )
     print(f"\nThe other {sum(abs(shift) < 0.5 for shift in shifts.values())} are within 0.5.")
 

@@ -34,7 +34,7 @@ class Converter:
         samples = _to_float(np.asarray(samples))
         if samples.ndim == 2:
             samples = samples[:, 0] if samples.shape[1] == 1 else self._mono(samples)
-        return np.asarray(self._resampler.resample_chunk(samples) if self._resampler else samples)
+        return np.asarray(self._resampler.resample_chunk(samples)) if self._resampler else samples
 
     def flush(self) -> Floats:
         nothing = np.empty(0, np.float32)
@@ -60,7 +60,7 @@ def _to_float(samples: NDArray[Any]) -> Floats:
         return np.where(usable, samples, 0).astype(np.float32)
     if samples.dtype.kind not in "iu" or samples.itemsize > 4:
         raise SleepgaugeError(f"Samples of type {samples.dtype}: give floats, or integers of 8 to 32 bits.")
-    scaled = np.multiply(samples, 2.0 ** (1 - 8 * samples.itemsize), dtype=np.float32)
+    scaled: Floats = np.multiply(samples, 2.0 ** (1 - 8 * samples.itemsize), dtype=np.float32)
     return scaled - np.float32(1) if samples.dtype.kind == "u" else scaled
 
 
