@@ -18,6 +18,7 @@ from monitor.outputs.gauge import ASCII, Glyphs, Line, Status, draw
 from monitor.outputs.trend import Trend
 
 _LEAST_SECONDS_APART = 0.1
+_LEVEL_STEP_DB = 3  # one cell of the meter
 
 
 def glyphs_for(console: Console) -> Glyphs:
@@ -46,7 +47,8 @@ class Screen:
         self.console = Console()
         self._glyphs = glyphs_for(self.console)
         self._size = (0, 0)
-        self._painted = 0.0
+        self._painted = self._level_db = 0.0
+        self._news: object = None
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -60,9 +62,13 @@ class Screen:
         self._restore.close()
 
     def paint(self, status: Status, trend: Trend, *, force: bool = False) -> None:
-        if not force and time.monotonic() - self._painted < _LEAST_SECONDS_APART:
+        # In a quiet room only the clock moves, and drawing would be most of the work.
+        latest = trend.latest
+        news = latest and (int(latest.time), latest.state, latest.value, latest.alert), status.speaking, status.notice
+        still = news == self._news and not abs(status.level_db - self._level_db) > _LEVEL_STEP_DB
+        if not force and (still or time.monotonic() - self._painted < _LEAST_SECONDS_APART):
             return
-        self._painted = time.monotonic()
+        self._painted, self._news, self._level_db = time.monotonic(), news, status.level_db
         width, height = size = self.console.size
         changes = []
         if size != self._size:

@@ -36,6 +36,7 @@ class Monitor:
 
     Raises `SleepgaugeError` for a bad model or setting.
 
+    >>> import numpy as np
     >>> with Monitor() as monitor:
     ...     readings = monitor.push(np.zeros(16000, np.int16)) + monitor.flush()
     >>> [(reading.time, reading.value) for reading in readings]
