@@ -72,10 +72,7 @@ def main():
         shift = np.abs(means[:, at] - means[:, 0])
         figures = ("", "")
         if valued > 0.5:
-            figures = (
-                f"{np.nanmean(shift):.1f}",
-                f"{np.nanmean(means[1::2, at]) - np.nanmean(means[::2, at]):.0f}",
-            )
+            figures = (f"{np.nanmean(shift):.1f}", f"{np.nanmean(means[1::2, at]) - np.nanmean(means[::2, at]):.0f}")
         elif valued:
             figures = f"({np.nanmean(shift):.1f})", ""
         rows.append((name, *figures, f"{valued:.0%}", ", ".join(f"`{state}`" for state, _ in states.most_common(2))))

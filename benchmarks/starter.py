@@ -24,12 +24,7 @@ def accuracy(speakers, values):
     ]
     gap = pooled[labels >= BORED].mean() - pooled[labels == NEUTRAL].mean()
     means = " / ".join(f"{pooled[labels == label].mean():.0f}" for label in (NEUTRAL, BORED, SAD))
-    return (
-        f"{spearman(labels, pooled):.3f}",
-        f"{np.mean([auc(*pair) for pair in pairs]):.3f}",
-        f"{gap:.1f}",
-        means,
-    )
+    return (f"{spearman(labels, pooled):.3f}", f"{np.mean([auc(*pair) for pair in pairs]):.3f}", f"{gap:.1f}", means)
 
 
 def windows(speaker, label, seed):
@@ -45,10 +40,7 @@ def main():
         scores = [workers.run("", [partial(score_file, path, s.model) for path in s.paths]) for s in speakers]
         values = [np.array([score.prediction for score in own], float) for own in scores]
         print("Clips without a value:", int(np.isnan(np.concatenate(values)).sum()))
-        groups = {
-            "All ten": slice(None),
-            "The three not used to choose settings": slice(SETTINGS_CHOSEN_ON, None),
-        }
+        groups = {"All ten": slice(None), "The three not used to choose settings": slice(SETTINGS_CHOSEN_ON, None)}
         rows = [(name, *accuracy(speakers[some], values[some])) for name, some in groups.items()]
         table(("EmoDB speakers", "Spearman", "AUC, bored over neutral", "Gap", "Neutral / bored / sad"), rows)
 
@@ -68,10 +60,7 @@ def main():
 
     heard = [valued for stream in streams if (valued := [one for one in stream if one.value is not None])]
     rows = []
-    for title, at, place in (
-        ("First reading (3 s)", 2, 0),
-        ("Full window; for LibriSpeech, the whole clip", 3, -1),
-    ):
+    for title, at, place in (("First reading (3 s)", 2, 0), ("Full window; for LibriSpeech, the whole clip", 3, -1)):
         emodb = np.mean([covered(one[0], one[1], one[at]) for one in found])
         libri = np.mean([valued[place].low <= 50 <= valued[place].high for valued in heard])
         half = starter.card.band.half_width(3 if at == 2 else 20)

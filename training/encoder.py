@@ -53,11 +53,7 @@ class BagEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Clips, y: object = None) -> Self:
-        if self.method not in ("kmeans++", "random++", "random") or self.weighting not in (
-            "frames",
-            "log",
-            "counts",
-        ):
+        if self.method not in ("kmeans++", "random++", "random") or self.weighting not in ("frames", "log", "counts"):
             raise ValueError(f"Unknown method {self.method!r} or weighting {self.weighting!r}.")
         frames = np.concatenate([_frames(clip) for clip in X])
         if not 1 <= self.assignments <= self.size <= len(frames):

@@ -105,12 +105,7 @@ class Augment(_Section, frozen=True):
 
 class Audeep(_Section, frozen=True):
     spectrogram: SpectrogramSettings = SpectrogramSettings()
-    clip_db: Annotated[tuple[Annotated[float, Meta(ge=-120, lt=0)], ...], _Some] = (
-        -40.0,
-        -50.0,
-        -60.0,
-        -70.0,
-    )
+    clip_db: Annotated[tuple[Annotated[float, Meta(ge=-120, lt=0)], ...], _Some] = (-40.0, -50.0, -60.0, -70.0)
     layers: Annotated[int, Meta(ge=1, le=4)] = 2
     units: Annotated[int, Meta(ge=1, le=1024)] = 256
     epochs: Annotated[int, Meta(ge=0, le=10_000)] = 16

@@ -22,8 +22,5 @@ def doctor(options: Namespace) -> int:
     with stoppable(), native_errors_hidden():
         for finding in diagnose(options.model, options.device, say):
             problems += not finding.fine
-            print(
-                f"{'ok     ' if finding.fine else 'PROBLEM'}  {finding.topic}: {printable(finding.text)}",
-                flush=True,
-            )
+            print(f"{'ok     ' if finding.fine else 'PROBLEM'}  {finding.topic}: {printable(finding.text)}", flush=True)
     return min(problems, 1)

@@ -7,18 +7,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any, NoReturn
 
-COMMANDS = (
-    "live",
-    "replay",
-    "demo",
-    "score",
-    "devices",
-    "doctor",
-    "calibrate",
-    "checkin",
-    "report",
-    "forget",
-)
+COMMANDS = ("live", "replay", "demo", "score", "devices", "doctor", "calibrate", "checkin", "report", "forget")
 
 Adder = Callable[[str, str, str], argparse.ArgumentParser]
 

@@ -29,10 +29,7 @@ class Session:
         self.monitor = Monitor(view, window_seconds=options.window, hop_seconds=options.hop, alerts=alerts)
         self.trend = Trend()
         self.samples = 0  # of stream so far, gaps included
-        self.listeners: list[Callable[[Reading], None]] = [
-            self.trend.add,
-            Alerter(options.on_alert, self.tell).add,
-        ]
+        self.listeners: list[Callable[[Reading], None]] = [self.trend.add, Alerter(options.on_alert, self.tell).add]
         self._line = json_line if options.json else plain_line
         self._notice = ""
         self._explained: dict[str, float] = {}
@@ -53,8 +50,8 @@ class Session:
         else:
             say(message)
 
-    def run(self, source: Source, *, seconds: float | None = None) -> bool:
-        """Go on until the source or the time ends, and then return True, or until the user stops it."""
+    def run(self, source: Source, *, seconds: float | None = None) -> None:
+        """Go on until the source or the time ends, or the user stops it."""
         finished = False
         if not self._screen:
             say(f"{source.name}. {meaning(self.monitor.view)} {self.monitor.view.note}".strip())
@@ -68,9 +65,9 @@ class Session:
 
             print_lines(self._screen.console, self._screen.lines[:-1])  # the last picture stays, without its keys
         say(self.trend.summary())
-        return finished
 
     def _pump(self, source: Source, seconds: float | None) -> bool:
+        """Returns whether it ran to the end."""
         paused = False
         self._show([], source)
         for block in take(source, seconds) if seconds else source:

@@ -29,10 +29,7 @@ _NEAR_FRAMES = 50
 _AWAKE_FRAMES = 64  # after the last NEAR_SOUND frame: openSMILE's lag, the deltas and a step of the gate
 _DEAD_FRAMES = 210  # of exact zeros; a longer run than an edited pause
 _TARGET_RMS = 0.05  # of the loudest syllable in the voice band, which leaves room for its peaks and its bass
-_VOICE_BAND_HZ = (
-    350,
-    2500,
-)  # levels are measured here, clear of rumble, birds and a microphone's bass response
+_VOICE_BAND_HZ = (350, 2500)  # levels are measured here, clear of rumble, birds and a microphone's bass
 _GAIN_STEP = 0.25  # share of the way to the wanted gain, each frame
 _FLAT_TOP = 0.8  # samples above this share of the recent maximum count as clipped
 _HIGH_PASS_HZ = 60  # removes offset and rumble; the fundamental above it is one of the best cues

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+NORMAL_DEVIATIONS = 1.645  # that hold 90% of a normal curve
+
 _Size = Annotated[float, Meta(ge=0, le=1e30)]
 
 
@@ -15,7 +17,7 @@ class Band(Struct, frozen=True):
 
     steady: _Size = 0.0
     per_second: _Size = 0.0
-    deviations: _Size = 1.645
+    deviations: _Size = NORMAL_DEVIATIONS
 
     def half_width(self, speech_seconds: float) -> float:
         return float(self.deviations * (self.steady + self.per_second / speech_seconds) ** 0.5)

@@ -27,12 +27,7 @@ td { white-space: nowrap } th:first-child, td:first-child { text-align: left }
 @contextmanager
 def figure(width: float = 9.0, height: float = 3.2) -> Iterator[Figure]:
     """A figure in the house style, in which `$` in a name is only a dollar sign."""
-    style = {
-        "text.parse_math": False,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "svg.fonttype": "none",
-    }
+    style = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "svg.fonttype": "none"}
     with matplotlib.rc_context(style):  # type: ignore[arg-type, unused-ignore]
         yield Figure((width, height), layout="constrained")
 

@@ -53,11 +53,7 @@ def _draw_timeline(axes: Axes, timeline: Timeline, series: tuple[str, bool]) -> 
     if alerts := [one.start for one in own if one.alert]:
         axes.plot(alerts, [limits[1]] * len(alerts), "v", color=RED, markersize=5, clip_on=False, label="alert")
     axes.axhline(sum(limits) / 2, color=GREY, linewidth=0.6, linestyle=":")
-    axes.set(
-        xlim=(timeline.start, timeline.stop),
-        ylim=limits,
-        xlabel="local time" if timeline.on_clock else "time",
-    )
+    axes.set(xlim=(timeline.start, timeline.stop), ylim=limits, xlabel="local time" if timeline.on_clock else "time")
     ticks = timeline.ticks(12)
     axes.set_xticks([moment for moment, _ in ticks], [text for _, text in ticks])
     if timeline.checkins:

@@ -76,10 +76,7 @@ class Screen:
         lines = draw(status, trend, max(20, width - 1), height, self._glyphs)
         for row, (new, old) in enumerate(zip_longest(lines, self.lines, fillvalue=())):
             if new != old:
-                changes += [
-                    Control.move_to(0, row).segment,
-                    *Segment.adjust_line_length(segments(new), width - 1),
-                ]
+                changes += [Control.move_to(0, row).segment, *Segment.adjust_line_length(segments(new), width - 1)]
         self.lines = lines
         if changes:
             self.console.print(Segments(changes), crop=False)

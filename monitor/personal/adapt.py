@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from monitor.model.band import Band
+from monitor.model.band import NORMAL_DEVIATIONS, Band
 from monitor.model.model import KSS_RANGE, NEUTRAL_VOICE, Card, Model, System
 from monitor.personal import kss
 from monitor.personal.profile import FRONT_END, RECORDING, Profile, Sample
@@ -16,7 +16,6 @@ from monitor.units import Floats
 _MAX_CHECKINS = 120  # the latest; a voice changes over the months, and start-up stays quick
 _VOICEPRINT_CHECKINS = 10
 _ROOM_VARIANCE = 2.5**2  # points; a change of room or noise moves readings about this much
-_NORMAL_90 = 1.645
 
 
 def adapt(model: Model, profile: Profile, microphone: str | None = None) -> View:
@@ -102,14 +101,9 @@ def _personal(starter: Model, verdict: kss.Verdict, name: str, rated: list[Sampl
     weights = verdict.slope * system.weights[:, 0] + verdict.weights
     per_second = verdict.slope**2 * starter.card.band.per_second
     # The error is itself an estimate from few check-ins, which widens the band as Student's t would.
-    band = Band(verdict.held_out.error**2, per_second, _NORMAL_90 * (1 + 1 / count))
+    band = Band(verdict.held_out.error**2, per_second, NORMAL_DEVIATIONS * (1 + 1 / count))
     metrics = {"method": "waking days left out", "checkins": count, "microphone": rated[0].microphone}
     card = Card(
-        name=f"personal ({name})",
-        scale="kss",
-        range=KSS_RANGE,
-        band=band,
-        held_out=verdict.held_out,
-        metrics=metrics,
+        name=f"personal ({name})", scale="kss", range=KSS_RANGE, band=band, held_out=verdict.held_out, metrics=metrics
     )
     return Model(card, (System(system.features, weights[:, None], verdict.slope * system.bias + verdict.bias),))

@@ -74,13 +74,7 @@ class Profile:
         return np.frombuffer(row[0], "<f4").reshape(-1, 2 * LLD_COUNT)
 
     def add(
-        self,
-        frames: Floats,
-        microphone: str,
-        time: datetime,
-        *,
-        kss: int | None = None,
-        replace: bool = False,
+        self, frames: Floats, microphone: str, time: datetime, *, kss: int | None = None, replace: bool = False
     ) -> int:
         """Store a sample and return its id. `replace` drops this microphone's earlier calibrations."""
         seconds = len(frames) / FRAME_RATE

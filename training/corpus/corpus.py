@@ -59,12 +59,7 @@ class Corpus:
         return [clip.path for clip in self.clips] + ([self.table] if self.table else [])
 
 
-def load_corpus(
-    path: Path,
-    workers: Workers,
-    target: Target = Target(),
-    columns: Columns = Columns(),
-) -> Corpus:
+def load_corpus(path: Path, workers: Workers, target: Target = Target(), columns: Columns = Columns()) -> Corpus:
     """Read a table or a corpus folder, and check all of it. Raises one error that lists every problem."""
     if not path.exists():
         raise SleepgaugeError(f"There is no {path}. Give a label table or a corpus folder.")
@@ -105,15 +100,7 @@ def load_corpus(
         workers.say(note)
     clips = [Clip(row.path, digest) for row, (digest, _) in zip(rows, inspected, strict=True)]
     return Corpus(
-        [row.name for row in rows],
-        clips,
-        values,
-        speakers,
-        partitions,
-        target.task,
-        scale,
-        classes,
-        listing.table,
+        [row.name for row in rows], clips, values, speakers, partitions, target.task, scale, classes, listing.table
     )
 
 

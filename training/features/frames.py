@@ -81,10 +81,7 @@ def _compute(clip: Clip, seed: int, settings: FrontEndSettings, copies: int) -> 
     samples = read_clip(Recording(clip.path, sample_rate=settings.sample_rate))
     versions = [clip_frames(samples, settings)]
     for number in range(copies):
-        room, rng = (
-            np.random.default_rng([seed, number]),
-            np.random.default_rng([int(clip.digest, 16), number]),
-        )
+        room, rng = (np.random.default_rng([seed, number]), np.random.default_rng([int(clip.digest, 16), number]))
         copy = clip_frames(rooms.training_copy(samples, number, room, rng), settings) if len(versions[0]) else None
         # A copy that the gate mostly refused would never be read live, so the clip stands in for it.
         versions.append(copy if copy is not None and 2 * len(copy) >= len(versions[0]) else versions[0])

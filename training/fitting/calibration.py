@@ -51,10 +51,7 @@ def held_out_error(clips: HeldOutClips) -> HeldOut:
     values, means = raw.copy(), np.full(len(raw), targets.mean())
     for one in np.unique(fold) if fold.any() else ():
         slope, intercept = _line(raw[fold != one], targets[fold != one])
-        values[fold == one], means[fold == one] = (
-            slope * raw[fold == one] + intercept,
-            targets[fold != one].mean(),
-        )
+        values[fold == one], means[fold == one] = (slope * raw[fold == one] + intercept, targets[fold != one].mean())
     error, error_of_mean = rmse(targets, values), rmse(targets - means, 0)
     # Clips of one speaker with one label are one piece of evidence, not many.
     evidence = len(np.unique(_cells(speaker, targets))) if speaker.any() else len(raw)

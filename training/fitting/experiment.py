@@ -59,14 +59,7 @@ class Experiment:
         groups = speakers * _LABEL_BANDS + bands.clip(0, _LABEL_BANDS - 1).astype(int)
         whole = bool((fitted % 1 == 0).all() and limits[1] - limits[0] > 1)
         self.problem = Problem(
-            recipe.task,
-            len(corpus.classes),
-            corpus.labels,
-            groups,
-            limits,
-            whole,
-            recipe.regressor,
-            recipe.augment,
+            recipe.task, len(corpus.classes), corpus.labels, groups, limits, whole, recipe.regressor, recipe.augment
         )
 
     @cached_property
@@ -80,11 +73,7 @@ class Experiment:
         if "functionals" in self.recipe.systems:
             _ = self._functionals  # first, since that pass leaves the frames in the cache
         return Frames(
-            self.corpus.clips,
-            self.problem.groups,
-            self.recipe.front_end,
-            self.recipe.augment.copies,
-            self.workers,
+            self.corpus.clips, self.problem.groups, self.recipe.front_end, self.recipe.augment.copies, self.workers
         )
 
     @cached_property
@@ -120,10 +109,7 @@ class Experiment:
     def choose(self, fits: Sequence[Fit], split: Split) -> list[Fit]:
         """The best variant of each system, by devel alone."""
         return [
-            max(
-                (fit for fit in fits if fit.kind == kind),
-                key=lambda f: self.problem.devel_score(f.devel, split.devel),
-            )
+            max((fit for fit in fits if fit.kind == kind), key=lambda f: self.problem.devel_score(f.devel, split.devel))
             for kind in dict.fromkeys(self.recipe.systems)
         ]
 
@@ -161,12 +147,7 @@ class Experiment:
         block = Block(self._functionals, features.size)
         regressor = self.problem.regressor
         jobs = [
-            (
-                f"C = {cost:g}",
-                features,
-                [block],
-                replace(self.problem, regressor=structs.replace(regressor, c=cost)),
-            )
+            (f"C = {cost:g}", features, [block], replace(self.problem, regressor=structs.replace(regressor, c=cost)))
             for cost in regressor.costs
         ]
         return self._solve("functionals", jobs, split, workers)

@@ -26,13 +26,7 @@ def add_outcome(page: Page, task: Task, classes: Sequence[str], labels: Floats, 
             jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(labels)) * np.diff(values).min(initial=1)
             axes.plot(labels + jitter, outputs[:, 0], ".", color=BLUE, alpha=0.4, rasterized=len(labels) > 2000)
             if len(values) < len(labels) / 4:
-                axes.plot(
-                    values,
-                    [outputs[labels == value].mean() for value in values],
-                    "o-",
-                    color=RED,
-                    label="mean",
-                )
+                axes.plot(values, [outputs[labels == value].mean() for value in values], "o-", color=RED, label="mean")
                 axes.legend(frameon=False)
             axes.set(xlabel="label", ylabel="prediction")
         else:

@@ -59,10 +59,7 @@ def study_ensemble(pool: Pool, sizes: tuple[int, ...], page: Page) -> list[Table
             row[f"{metric} size"] = f"2 x {best}"
         second.rows.append(row)
 
-    for title, names in (
-        ("Members and their average", _MEMBER_ROWS),
-        ("PCA", ("best member", *_CONCATENATIONS)),
-    ):
+    for title, names in (("Members and their average", _MEMBER_ROWS), ("PCA", ("best member", *_CONCATENATIONS))):
         page.heading(f"Figure. {title}")
         panels = {
             p: {name: [scores[size][name, "pearson", p].value for size in sizes] for name in names} for p in PARTS

@@ -76,11 +76,7 @@ def _remote(task: Callable[[], Result]) -> Result:
 
 @contextmanager
 def open_workers(
-    *,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    cache: Path | None = None,
-    console: Console | None = None,
+    *, jobs: int | None = None, scheduler: str | None = None, cache: Path | None = None, console: Console | None = None
 ) -> Iterator[Workers]:
     """Workers on every core, or on `jobs` of them. BLAS gets one thread, so results never depend on `jobs`."""
     import scipy.linalg  # noqa: F401 (loads SciPy's own BLAS, so that the limit reaches it)
