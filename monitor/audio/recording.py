@@ -1,6 +1,7 @@
 """Files and standard input, decoded as a stream."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -20,6 +21,8 @@ _SHORTFALL_SECONDS = 0.25  # headers misstate a duration by less than this, thro
 _OPTIONS = {"protocol_whitelist": "none"}
 # On a pipe, start at once and trust no length: the writer could not know it.
 _PIPE_OPTIONS = {"probesize": "32", "analyzeduration": "1", "ignore_length": "1", "max_probe_packets": "1"}
+# Options are given before the format is known, and `ignore_length` is WAV's alone.
+warnings.filterwarnings("ignore", category=av.UnusedOptionWarning, module=__name__)
 
 
 class Recording:
@@ -63,7 +66,7 @@ class Recording:
         stack.callback(nameless.raise_interrupt)
         try:
             options = _OPTIONS if file.seekable() else _OPTIONS | _PIPE_OPTIONS
-            container = stack.enter_context(av.open(nameless, "r", container_options=options, metadata_errors="ignore"))
+            container = stack.enter_context(av.open(nameless, "r", container_options=options))
         except (av.FFmpegError, OSError):
             raise SleepgaugeError(
                 f"{self.name} is empty, damaged or not audio. Give a recording such as WAV, FLAC, MP3 or M4A."
