@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from monitor.audio import portaudio
+from monitor.audio import devices, portaudio
 from monitor.audio.convert import Converter
 from monitor.audio.source import Gap
 from monitor.errors import SleepgaugeError
@@ -21,7 +21,7 @@ _STALL_SECONDS = 1.5
 _FIRST_BLOCK_SECONDS = 2.5  # Bluetooth headsets and sound servers take a moment to start
 _LATE_SECONDS = 0.75  # lateness beyond this is lost audio, not jitter
 _RETRY_SECONDS = 1.0
-_IDENTITY_SECONDS = 5.0
+_WATCH_SECONDS = 5.0  # each question to the sound server starts a process
 _SLEW = 0.01  # of each block's lateness is put down to the difference of two clocks
 _CLOSE_SECONDS = 0.5
 
@@ -48,14 +48,14 @@ class Microphone:
     """Yields 16 kHz mono blocks and gaps without end, and never blocks for long.
 
     Finds the device at once, and opens it on entering. A thread reopens it by name whenever it stalls;
-    PortAudio may hang on a dead device, so nothing waits long for that thread.
+    PortAudio may hang on a dead device, so nothing waits long for that thread. With `watch_name`, `name`
+    follows a sound server that changes its default source.
     """
 
-    def __init__(self, device: str | None = None, *, watch_identity: bool = False) -> None:
-        self._device = portaudio.find_device(device)
-        self.name = self._device.name
-        self.identity = portaudio.identify(self.name) or self.name
-        self._watch_identity = watch_identity
+    def __init__(self, device: str | None = None, *, watch_name: bool = False) -> None:
+        self._device = devices.find_microphone(device)
+        self.name = devices.identify(self._device) or self._device.name
+        self._watch_name = watch_name
         self._queue: queue.Queue[_Block] = queue.Queue(round(_QUEUE_SECONDS / BLOCK_SECONDS))
         self.delay_seconds = 0.0  # how long the latest block waited in the queue
         self._dropped = False
@@ -118,19 +118,21 @@ class Microphone:
         return receive
 
     def _keep_open(self, stream: Any) -> None:
-        identified = clock()
+        watched = clock()
         while not self._closing.wait(_RETRY_SECONDS):
-            reopen = clock() > self._deadline
-            if reopen:
+            reopen = stream is None or clock() > self._deadline
+            if watch := reopen or clock() - watched > _WATCH_SECONDS:
+                watched = clock()
+            if reopen or (watch and devices.is_unplugged(self._device)):
                 if stream is not None:
                     stream.close()
                 stream = None
                 with suppress(SleepgaugeError, portaudio.library().PortAudioError):
                     portaudio.rescan()
-                    if (found := portaudio.find_device(self.name)).name == self.name:
+                    if (found := devices.find_microphone(self._device.name)).name == self._device.name:
                         self._device = found
                         stream = self._open()
-            if self._watch_identity and (reopen or clock() - identified > _IDENTITY_SECONDS):
-                self.identity, identified = portaudio.identify(self.name) or self.identity, clock()
+            if watch and self._watch_name:
+                self.name = devices.identify(self._device) or self.name
         if stream is not None:
             stream.close()

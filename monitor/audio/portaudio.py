@@ -1,25 +1,30 @@
 """The one place that talks to PortAudio, and turns its errors into ours."""
 
-import shutil
-import subprocess
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from monitor.audio import soundserver
 from monitor.errors import SleepgaugeError
 
 _MAX_REAL_CHANNELS = 8  # sound servers claim 32 or 64, and only copy two into them
-_SOUND_SERVERS = ("default", "pulse", "pipewire")
 
 
 @dataclass(frozen=True)
 class Device:
+    """`number` is what users type, and `index` what PortAudio opens. They differ for a sound server's source."""
+
+    number: int
     index: int
     name: str
     channels: int
     sample_rate: int
+    host_api: str
     is_default: bool
+    is_host_default: bool
+    on_sound_server: bool = False
+    description: str = ""
 
 
 def library() -> Any:
@@ -30,35 +35,36 @@ def library() -> Any:
         raise SleepgaugeError(
             "PortAudio is not installed. On Debian or Ubuntu, run: sudo apt install libportaudio2"
         ) from None
+    except Exception as error:  # a PortAudioError, whose class went with the failed import
+        raise SleepgaugeError(
+            f"PortAudio could not start ({error}). Restart the sound system, or try: sleepgauge demo"
+        ) from None
     return sounddevice
 
 
 def input_devices() -> list[Device]:
+    """Every input, under every host API that offers it."""
     sounddevice, default = library(), None
     with suppress(sounddevice.PortAudioError, ValueError):
         default = sounddevice.query_devices(kind="input")["index"]
+    host_apis = sounddevice.query_hostapis()
     devices = [
-        Device(at, found["name"], found["max_input_channels"], round(found["default_samplerate"]), at == default)
-        for at, found in enumerate(sounddevice.query_devices())
+        Device(
+            number=index,
+            index=index,
+            name=found["name"],
+            channels=found["max_input_channels"],
+            sample_rate=round(found["default_samplerate"]),
+            host_api=host_apis[found["hostapi"]]["name"],
+            is_default=index == default,
+            is_host_default=index == host_apis[found["hostapi"]]["default_input_device"],
+        )
+        for index, found in enumerate(sounddevice.query_devices())
         if found["max_input_channels"]
     ]
     if not devices:
         raise SleepgaugeError("No microphone was found. Connect one, or try: sleepgauge demo")
     return devices
-
-
-def find_device(wanted: str | None) -> Device:
-    """The default microphone, or the one with this number, name or part of a name."""
-    devices = sorted(input_devices(), key=lambda device: not device.is_default)
-    if wanted is None:
-        return devices[0]
-    matches = [device for device in devices if wanted in (device.name, str(device.index))]
-    matches = matches or [device for device in devices if wanted.casefold() in device.name.casefold()]
-    names = sorted({device.name for device in matches})
-    if len(names) != 1:
-        cause = f"matches {' and '.join(names)}" if names else "is no microphone's name"
-        raise SleepgaugeError(f"'{wanted}' {cause}. Choose one from: sleepgauge devices")
-    return matches[0]
 
 
 def open_stream(device: Device, block_seconds: float, callback: Callable[[int], Callable[..., None]]) -> Any:
@@ -69,15 +75,16 @@ def open_stream(device: Device, block_seconds: float, callback: Callable[[int], 
         for channels in dict.fromkeys((widest, min(2, widest), 1)):
             stream = None
             try:
-                stream = sounddevice.InputStream(
-                    device=device.index,
-                    samplerate=rate,
-                    channels=channels,
-                    dtype="float32",
-                    blocksize=round(block_seconds * rate),
-                    callback=callback(rate),
-                )
-                stream.start()
+                with soundserver.recording_from(device.name if device.on_sound_server else None):
+                    stream = sounddevice.InputStream(
+                        device=device.index,
+                        samplerate=rate,
+                        channels=channels,
+                        dtype="float32",
+                        blocksize=round(block_seconds * rate),
+                        callback=callback(rate),
+                    )
+                    stream.start()
                 return stream
             except sounddevice.PortAudioError as error:
                 cause = cause or str(error.args[0])
@@ -97,17 +104,3 @@ def rescan() -> None:
         sounddevice._initialize()
     except sounddevice.PortAudioError as error:
         raise SleepgaugeError(f"PortAudio could not start again ({error}).") from None
-
-
-def identify(name: str) -> str | None:
-    """What a profile remembers of a microphone. On Linux, "default" stands for whichever source is chosen.
-
-    None if the sound server does not answer just now.
-    """
-    if name not in _SOUND_SERVERS or not shutil.which("pactl"):
-        return name
-    try:
-        answer = subprocess.run(["pactl", "get-default-source"], capture_output=True, timeout=1, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return answer.stdout.decode(errors="replace").strip() or None

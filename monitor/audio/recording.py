@@ -1,5 +1,7 @@
 """Files and standard input, decoded as a stream."""
 
+import os
+import stat
 import sys
 import warnings
 from collections.abc import Iterator
@@ -65,7 +67,7 @@ class Recording:
         nameless = _Nameless(file)
         stack.callback(nameless.raise_interrupt)
         try:
-            options = _OPTIONS if file.seekable() else _OPTIONS | _PIPE_OPTIONS
+            options = _OPTIONS if nameless.is_regular else _OPTIONS | _PIPE_OPTIONS
             container = stack.enter_context(av.open(nameless, "r", container_options=options))
         except (av.FFmpegError, OSError):
             raise SleepgaugeError(
@@ -118,8 +120,9 @@ class _Nameless:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._interrupted = False
-        self.read = file.read if file.seekable() else self._read_pipe
-        if file.seekable():
+        self.is_regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)  # on Windows, a pipe claims to seek
+        self.read = file.read if self.is_regular else self._read_pipe
+        if self.is_regular:
             self.seek, self.tell = file.seek, file.tell
 
     def raise_interrupt(self) -> None:

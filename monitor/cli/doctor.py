@@ -2,17 +2,17 @@
 
 from argparse import Namespace
 
-from monitor.audio import portaudio
+from monitor.audio.devices import list_microphones
 from monitor.cli.process import native_errors_hidden, say, stoppable
 from monitor.outputs.text import printable
 
 
 def devices(_: Namespace) -> None:
     with native_errors_hidden():
-        found = portaudio.input_devices()
+        found = list_microphones()
     for device in found:
-        form = f"{device.channels} channels, {device.sample_rate} Hz{', default' * device.is_default}"
-        print(f"{device.index:3}  {printable(device.name)}  ({form})")
+        form = device.description or f"{device.channels} channels, {device.sample_rate} Hz"
+        print(printable(f"{device.number:3}  {device.name}  ({form}{', default' if device.is_default else ''})"))
 
 
 def doctor(options: Namespace) -> int:

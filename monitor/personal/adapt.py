@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
+from monitor.audio.devices import same_microphone
 from monitor.model.band import NORMAL_DEVIATIONS, Band
 from monitor.model.model import KSS_RANGE, NEUTRAL_VOICE, Card, Model, System
 from monitor.personal import kss
@@ -64,13 +65,13 @@ def with_baseline(model: Model, bag: Floats, seconds: float) -> Model:
 def _from(samples: list[Sample], microphone: str | None) -> list[Sample]:
     choices = [microphone, RECORDING] if microphone else [RECORDING, *(s.microphone for s in samples[-1:])]
     for choice in choices:
-        if chosen := [sample for sample in samples if sample.microphone == choice]:
+        if chosen := [sample for sample in samples if same_microphone(sample.microphone, choice)]:
             return chosen
     return []
 
 
 def _origin(samples: list[Sample], microphone: str | None) -> str:
-    if samples[0].microphone == microphone:
+    if microphone and same_microphone(samples[0].microphone, microphone):
         return ""
     return f" from {samples[0].microphone}" + " (right only if it used this microphone)" * (
         microphone not in (None, RECORDING)

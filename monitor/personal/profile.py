@@ -8,6 +8,7 @@ from datetime import datetime
 
 import numpy as np
 
+from monitor.audio.devices import same_microphone
 from monitor.database import erase, transaction
 from monitor.errors import SleepgaugeError
 from monitor.frontend.settings import FrontEndSettings
@@ -89,7 +90,8 @@ class Profile:
         blob = np.hstack([half[np.lexsort(half.T)] for half in halves]).astype("<f4").tobytes()
         with self._open() as database:
             if replace:
-                database.execute("DELETE FROM samples WHERE kss IS NULL AND microphone = ?", (microphone,))
+                database.create_function("same", 2, same_microphone)
+                database.execute("DELETE FROM samples WHERE kss IS NULL AND same(microphone, ?)", (microphone,))
             values = (time.isoformat(timespec="seconds"), kss, microphone, seconds, blob)
             return database.execute("INSERT INTO samples VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid or 0
 

@@ -49,9 +49,9 @@ def diagnose(model_path: str | None, device: str | None, prompt: Callable[[str],
         yield Finding(topic, False, str(error))
         return
     if gaps := [block for block in blocks if isinstance(block, Gap)]:
-        yield Finding(topic, False, f"{microphone.identity}. {STATES[gaps[0].state]}")
+        yield Finding(topic, False, f"{microphone.name}. {STATES[gaps[0].state]}")
     else:
-        yield Finding(topic, True, microphone.identity)
+        yield Finding(topic, True, microphone.name)
     if sound := [block for block in blocks if not isinstance(block, Gap)]:
         yield from judge_sound(np.concatenate(sound), reads_narrowband=reads_narrowband)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from monitor import SleepgaugeError
-from monitor.audio import microphone, portaudio
+from monitor.audio import devices, microphone
 from monitor.audio.source import Gap, take
 from tests.support import RATE
 
@@ -19,7 +19,7 @@ class PortAudioError(Exception):
 @pytest.fixture
 def fake(monkeypatch):
     """A device that takes only 44.1 kHz stereo, whatever it claims."""
-    device = {"name": "Desk mic", "index": 0, "max_input_channels": 2, "default_samplerate": 96_000}
+    device = {"name": "Desk mic", "index": 0, "hostapi": 0, "max_input_channels": 2, "default_samplerate": 96_000}
     state = SimpleNamespace(now=0.0, callback=None, devices=[device], PortAudioError=PortAudioError)
 
     def stream(samplerate, channels, callback, **_):
@@ -35,6 +35,7 @@ def fake(monkeypatch):
 
     state.InputStream, state.deliver = stream, deliver
     state.query_devices = lambda kind=None: device if kind else state.devices
+    state.query_hostapis = lambda: [{"name": "ALSA", "default_input_device": 0}]
     monkeypatch.setitem(sys.modules, "sounddevice", state)
     monkeypatch.setattr(microphone, "clock", lambda: state.now)
     return state
@@ -72,7 +73,7 @@ def test_an_overflow_or_a_suspend_is_a_gap_of_its_length(fake, seconds, overflow
 
 def test_errors_name_the_mend(fake):
     with pytest.raises(SleepgaugeError, match="sleepgauge devices"):
-        portaudio.find_device("headset")
+        devices.find_microphone("headset")
     fake.devices = []
     with pytest.raises(SleepgaugeError, match="Connect one"):
-        portaudio.find_device(None)
+        devices.find_microphone(None)

@@ -85,6 +85,18 @@ def test_the_doctor_tells_a_muted_microphone_from_a_good_one(play):
     assert "default" in run("devices").stdout
 
 
+def test_a_sound_servers_sources_are_listed_and_opened_by_name_and_never_swapped(play):
+    load = ["pactl", "load-module", "module-null-sink", "sink_name=headset", "norewinds=1"]
+    module = subprocess.check_output(load).strip()
+    listed = run("devices").stdout
+    assert "null.monitor" in listed and "headset.monitor" in listed and "pulse" not in listed
+    play(lively(60))
+    with started("live", "--json", "--no-history", "--device", "headset.monitor") as process:
+        until(process, "no_signal")  # the default source has speech
+        subprocess.run(["pactl", "unload-module", module], check=True)
+        until(process, "no_device")
+
+
 def test_a_key_pauses_the_gauge_and_ctrl_c_restores_the_terminal(server):
     ours, theirs = pty.openpty()
     settings, shown = termios.tcgetattr(theirs), b""
