@@ -1,10 +1,11 @@
 """How this project's numba kernels are compiled."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,3 +24,18 @@ def callback(function: Callable[..., Any], signature: str) -> Any:
         return numba.cfunc(signature, cache=True, error_model="numpy")(function)
     except RuntimeError:  # as above
         return numba.cfunc(signature, error_model="numpy")(function)
+
+
+def on_first_compile(action: Callable[[], None]) -> AbstractContextManager[object]:
+    """Call `action` before the first kernel in this block that is not found on disk."""
+    waiting = [action]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if waiting:
+                waiting.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    return cast(AbstractContextManager[object], event.install_listener("numba:compile", Listener()))

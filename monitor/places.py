@@ -50,5 +50,11 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
         scratch.touch(mode)
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.filename not in (None, str(scratch)):
+            raise
+        raise SleepgaugeError(
+            f"Cannot write {path}: {error.strerror}. Close any program that has it open, and check the disk's space."
+        ) from None
     finally:
         scratch.unlink(missing_ok=True)

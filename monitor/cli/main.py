@@ -1,7 +1,6 @@
 """The entry point. It imports only what the chosen command needs."""
 
 import argparse
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from importlib import import_module
 
 from monitor.cli.options import COMMANDS, build_parser
 from monitor.cli.process import fail
+from monitor.cli.stdio import set_up_streams
 from monitor.errors import SleepgaugeError
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141  # as a shell reports them
@@ -43,9 +43,13 @@ def run() -> None:
     # Every command parallelises by itself, and idle BLAS threads spin.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(name, "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    status = main(sys.argv[1:])
+    try:
+        set_up_streams()
+        status = main(sys.argv[1:])
+    except SleepgaugeError as error:
+        status = fail(str(error))
+    except SystemExit as ending:  # argparse's, after --help or a mistake
+        status = int(ending.code or 0)
     if status != _INTERRUPTED:
         with suppress(OSError):
             sys.stdout.flush()

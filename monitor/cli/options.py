@@ -1,7 +1,9 @@
 """The monitor's commands and their options. Other packages add theirs through an entry point."""
 
 import argparse
+import glob
 import math
+import os
 from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import Path
@@ -26,6 +28,16 @@ class _Version(argparse.Action):
 
         print("sleepgauge", version("sleepgauge"))
         parser.exit()
+
+
+class Wildcards(argparse.Action):
+    """File names in which `*` and `?` are expanded, since the shells of Windows leave that to the program."""
+
+    def __call__(self, _: argparse.ArgumentParser, options: argparse.Namespace, names: Any, *__: Any) -> None:
+        def expand(name: str) -> list[str]:
+            return [name] if os.path.exists(name) else sorted(glob.glob(name.replace("[", "[[]"))) or [name]
+
+        setattr(options, self.dest, [found for name in names for found in expand(name)])
 
 
 def ranged(kind: type, low: float, high: float) -> Callable[[str], Any]:
@@ -137,7 +149,7 @@ def _add_streams(add: Adder) -> None:
 
 def _add_tools(add: Adder) -> None:
     score = add("score", "monitor.cli.score:score", "print one value for each file, as CSV")
-    score.add_argument("files", nargs="+", metavar="FILE")
+    score.add_argument("files", nargs="+", action=Wildcards, metavar="FILE")
     _model(score)
     add("devices", "monitor.cli.doctor:devices", "list the microphones")
     doctor = add("doctor", "monitor.cli.doctor:doctor", "check the model, PortAudio and the microphone")

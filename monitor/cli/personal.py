@@ -18,6 +18,7 @@ from monitor.cli.streams import prepare
 from monitor.errors import SleepgaugeError
 from monitor.frontend.chain import NO_FRAMES
 from monitor.model.file import load_model, save_model
+from monitor.outputs.terminal import cursor_shown_while_suspended
 from monitor.outputs.text import printable
 from monitor.outputs.wording import KSS_STEPS
 from monitor.personal.adapt import adapt
@@ -102,7 +103,7 @@ def _speech(options: Namespace, seconds: int, advice: str = "") -> tuple[Floats,
             prepare()
             say(f"{advice}Talk freely for {seconds} s, as if to a friend; do not read aloud. For instance:")
             say(f"  {random.choice(_QUESTIONS)}")
-            blocks, source = [np.concatenate(list(_listen(microphone, seconds)))], microphone.identity
+            blocks, source = [np.concatenate(list(_listen(microphone, seconds)))], microphone.name
     speech = Speech(blocks, FRONT_END, reads_narrowband=False)
     frames = np.concatenate([NO_FRAMES, *speech])
     if speech.lack:
@@ -113,7 +114,8 @@ def _speech(options: Namespace, seconds: int, advice: str = "") -> tuple[Floats,
 def _listen(microphone: Microphone, seconds: int) -> Iterator[Floats]:
     columns = TextColumn("Listening"), BarColumn(), TextColumn("{task.completed:.0f} of {task.total} s")
     dead_seconds = 0.0
-    with microphone, Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as progress:
+    progress = Progress(*columns, console=Console(stderr=True), refresh_per_second=4)
+    with microphone, progress, cursor_shown_while_suspended(progress.console):
         task = progress.add_task("", total=seconds)
         for block in take(microphone, seconds):
             length = block.seconds if isinstance(block, Gap) else len(block) / SAMPLE_RATE

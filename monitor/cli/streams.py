@@ -9,6 +9,7 @@ from pathlib import Path
 from monitor.cli.process import native_errors_hidden, say, stoppable
 from monitor.cli.session import Session
 from monitor.errors import SleepgaugeError
+from monitor.jit import on_first_compile
 from monitor.model.file import load_model
 from monitor.personal.adapt import adapt
 from monitor.personal.profile import DEFAULT_NAME, Profile
@@ -22,8 +23,8 @@ _BLOCK_SECONDS = 0.25  # of a recording that is paced or piped, as a microphone'
 
 
 def prepare() -> None:
-    say("Preparing (the first start compiles for some seconds)...")
-    warm_up()
+    with on_first_compile(lambda: say("Preparing (the first start compiles for some seconds)...")):
+        warm_up()
 
 
 def live(options: Namespace) -> None:
@@ -33,15 +34,15 @@ def live(options: Namespace) -> None:
     model, profile = load_model(options.model), Profile(options.profile or DEFAULT_NAME)
     model.for_gauge()
     with stoppable(), native_errors_hidden(), ExitStack() as stack:
-        microphone = Microphone(options.device, watch_identity=profile.path.exists())
-        identity = microphone.identity
+        microphone = Microphone(options.device, watch_name=profile.path.exists())
+        identity = microphone.name
         prepare()
         session = Session(adapt(model, profile, identity), options)
 
         def follow_microphone(_: Reading) -> None:
             nonlocal identity
-            if microphone.identity != identity:
-                identity = microphone.identity
+            if microphone.name != identity:
+                identity = microphone.name
                 session.monitor.switch_view(adapt(model, profile, identity))
                 session.tell(f"The microphone is now {identity}. {session.monitor.view.note}")
 

@@ -25,6 +25,7 @@ LAG_FRAMES = 50  # the most that is held back: a 60 ms frame, 30 frames of pitch
 MIN_SECONDS = 0.1  # shorter clips are padded to this, as 60 ms frames and their smoothing need room
 _PIECE_SECONDS = 4  # written at a time; the ring holds two such pieces and the lag
 _RING_FRAMES = 2048  # more than those two pieces give
+_LONGEST_WINDOWS_PATH = 32_768
 
 # Columns of a frame of LLDs.
 F0, ENERGY = 0, 8
@@ -52,18 +53,30 @@ def _config(name: str) -> Path:
     return Path(_library().root, "config", name)
 
 
+def _encode(value: object) -> bytes:
+    """On Windows openSMILE opens files in the ANSI code page, so a path goes by its short name, which fits any."""
+    text = str(value)
+    if sys.platform == "win32" and not text.isascii():
+        short = ctypes.create_unicode_buffer(_LONGEST_WINDOWS_PATH)
+        ctypes.windll.kernel32.GetShortPathNameW(text, short, len(short))
+        try:
+            return (short.value or text).encode("mbcs")
+        except UnicodeEncodeError:
+            raise SleepgaugeError(
+                f"openSMILE cannot open {text}, as this drive keeps no short names. "
+                "Install sleepgauge in a folder whose path has only English letters."
+            ) from None
+    return os.fsencode(text)
+
+
 def _open(config: Path, options: dict[str, object]) -> Any:
     """An initialised openSMILE. Its own `initialize` fails on any path that is not ASCII."""
     library = _library()
-
-    def encode(text: object) -> bytes:
-        return str(text).encode("mbcs") if sys.platform == "win32" else os.fsencode(str(text))
-
-    pairs = library.c_char_p_arr([encode(part) for pair in options.items() for part in pair])
+    pairs = library.c_char_p_arr([_encode(part) for pair in options.items() for part in pair])
     smile, api = library.OpenSMILE(), library.smileapi
     with _SETUP:
         smile._smileobj, smile._callbacks = api.smile_new(), []
-        if api.smile_initialize(smile._smileobj, encode(config), len(options), pairs, 0, 0, 0, None):
+        if api.smile_initialize(smile._smileobj, _encode(config), len(options), pairs, 0, 0, 0, None):
             cause = os.fsdecode(api.smile_error_msg(smile._smileobj) or b"")
             smile.free()
             raise SleepgaugeError(f"openSMILE could not start ({cause}). Reinstall the opensmile package.")

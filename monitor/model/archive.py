@@ -15,16 +15,23 @@ from monitor.units import Arrays
 MAX_BYTES = 256 * 2**20  # unpacked; ten members of 2 x 8192 words take 43 MB
 _MAX_HEADER_BYTES = 4 * 2**20
 _HEADER = "header.json"
+_UNIX = 3
 _DAMAGE = (zipfile.BadZipFile, zlib.error, TokenError, SyntaxError, KeyError, ValueError, TypeError, EOFError)
 
 
 def write_archive(path: Path, header: bytes, arrays: Arrays, *, mode: int = 0o666) -> None:
     """Write atomically. The same content gives the same bytes."""
     with replacing(path, mode) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_HEADER), header)
+        archive.writestr(_member(_HEADER), header)
         for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+            with archive.open(_member(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+
+
+def _member(name: str) -> zipfile.ZipInfo:
+    member = zipfile.ZipInfo(name)
+    member.create_system = _UNIX  # the default names the system that writes, and so differs on Windows
+    return member
 
 
 def read_archive(path: Path, what: str, *, max_bytes: float = MAX_BYTES) -> tuple[bytes, Arrays]:

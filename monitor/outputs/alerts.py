@@ -1,16 +1,15 @@
 """What happens when an alert starts. None of it blocks the stream."""
 
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 
+from monitor.outputs.notify import notification_command
 from monitor.outputs.wording import describe
 from monitor.stream.reading import Reading
 
 _MAX_RUNNING = 8  # commands that hang must not pile up
-_MAC_SCRIPT = ("on run argv", 'display notification (item 1 of argv) with title "sleepgauge"', "end run")
 
 
 class Alerter:
@@ -32,11 +31,8 @@ class Alerter:
             return
         if sys.stderr.isatty():
             print("\a", end="", file=sys.stderr, flush=True)
-        message = f"Sustained high reading: {describe(reading)}"
-        if sys.platform == "darwin":
-            self._start(["osascript", *(part for line in _MAC_SCRIPT for part in ("-e", line)), message], {})
-        elif shutil.which("notify-send"):
-            self._start(["notify-send", "--", "sleepgauge", message], {})
+        if notify := notification_command(f"Sustained high reading: {describe(reading)}"):
+            self._start(notify, {})
         if self._command:
             fields = ("time", "scale", "value", "low", "high", "speech")
             self._start(self._command, {f"SLEEPGAUGE_{name.upper()}": str(getattr(reading, name)) for name in fields})

@@ -1,24 +1,25 @@
 """The terminal: paints the lines of the gauge that have changed, and reads keys."""
 
-import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import zip_longest
 from typing import Self
 
 from rich.console import Console
 from rich.control import Control
-from rich.segment import Segment, Segments
+from rich.segment import ControlType, Segment, Segments
 from rich.style import Style
 
 from monitor.outputs.gauge import ASCII, Glyphs, Line, Status, draw
+from monitor.outputs.terminal import read_key, taken_over
 from monitor.outputs.trend import Trend
 
 _LEAST_SECONDS_APART = 0.1
 _LEVEL_STEP_DB = 3  # one cell of the meter
+_ERASE_REST = Control((ControlType.ERASE_IN_LINE, 0)).segment
+_TO_LEFT = Control(ControlType.CARRIAGE_RETURN).segment
+_UP = Control.move(y=-1).segment
 
 
 def glyphs_for(console: Console) -> Glyphs:
@@ -44,6 +45,7 @@ class Screen:
     def __init__(self, *, keys: bool) -> None:
         self.keys = keys and sys.stdin is not None and sys.stdin.isatty()
         self.lines: list[Line] = []
+        self._shown: list[Line] = []
         self.console = Console()
         self._glyphs = glyphs_for(self.console)
         self._size = (0, 0)
@@ -51,15 +53,14 @@ class Screen:
         self._news: object = None
 
     def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            if self.keys:
-                stack.enter_context(_single_keys())
-            stack.enter_context(self.console.screen())
-            self._restore = stack.pop_all()
+        self._terminal = taken_over(self.console, keys=self.keys, on_resume=self._start_afresh)
+        self._terminal.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._restore.close()
+        if self.console.legacy_windows:  # it has no second screen that takes the picture away
+            self._show([])
+        self._terminal.__exit__(None, None, None)
 
     def paint(self, status: Status, trend: Trend, *, force: bool = False) -> None:
         # In a quiet room only the clock moves, and drawing would be most of the work.
@@ -70,43 +71,27 @@ class Screen:
             return
         self._painted, self._news, self._level_db = time.monotonic(), news, status.level_db
         width, height = size = self.console.size
-        changes = []
-        if size != self._size:
-            self._size, self.lines, changes = size, [], [Control.clear().segment]
-        lines = draw(status, trend, max(20, width - 1), height, self._glyphs)
-        for row, (new, old) in enumerate(zip_longest(lines, self.lines, fillvalue=())):
-            if new != old:
-                changes += [Control.move_to(0, row).segment, *Segment.adjust_line_length(segments(new), width - 1)]
-        self.lines = lines
-        if changes:
-            self.console.print(Segments(changes), crop=False)
+        if size != self._size and not self.console.legacy_windows:
+            self.console.control(Control.clear(), Control.home())
+            self._shown = []
+        self._size = size
+        self.lines = draw(status, trend, max(20, width - 1), height, self._glyphs)
+        self._show(self.lines)
 
     def key(self) -> str:
         """A key that has been pressed, or nothing. Does not wait."""
-        if not self.keys:
-            return ""
-        if sys.platform == "win32":
-            import msvcrt
+        return read_key() if self.keys else ""
 
-            return msvcrt.getwch() if msvcrt.kbhit() else ""
-        else:
-            import select
+    def _start_afresh(self) -> None:
+        self._size, self._news = (0, 0), None
 
-            return os.read(0, 1).decode("latin-1") if select.select([0], [], [], 0)[0] else ""
-
-
-@contextmanager
-def _single_keys() -> Iterator[None]:
-    if sys.platform == "win32":
-        yield
-    else:
-        import termios
-        import tty
-
-        saved = termios.tcgetattr(0)
-        tty.setcbreak(0)
-        try:
-            yield
-        finally:
-            with suppress(termios.error):  # the terminal may have been closed
-                termios.tcsetattr(0, termios.TCSANOW, saved)
+    def _show(self, lines: list[Line]) -> None:
+        """The cursor rests at the top left and moves a line at a time: all that an old Windows console can do."""
+        changes, at = [], 0
+        for row, (new, old) in enumerate(zip_longest(lines, self._shown, fillvalue=())):
+            if new != old:
+                changes += [Segment("\n" * (row - at)), *segments(new), _ERASE_REST, _TO_LEFT]
+                at = row
+        self._shown = lines
+        if changes:
+            self.console.print(Segments([*changes, *[_UP] * at]), crop=False)

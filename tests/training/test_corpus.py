@@ -31,6 +31,7 @@ def test_a_table_as_people_save_it_gives_the_clean_corpus(table, workers, form):
     assert columns_of(load_corpus(table.with_name("other.csv"), workers)) == columns_of(load_corpus(table, workers))
 
 
+@pytest.mark.spreadsheet
 def test_so_does_a_spreadsheet_with_other_column_names(table, workers):
     book = openpyxl.Workbook()
     book.active.append(["Clip", "Rating", "Who", "Partition"])

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from monitor.cli.options import Adder, ranged
+from monitor.cli.options import Adder, Wildcards, ranged
 
 _RECIPE_HELP = "a TOML file, or: starter, live, vetrab, compare19, compare19-boaw, -functionals or -audeep"
 
@@ -25,7 +25,7 @@ def add_commands(add: Adder) -> None:
     study.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="for CSV files and report.html")
 
     features = add("features", "training.cli.features:features", "export LLDs, bags or a codebook")
-    features.add_argument("files", nargs="*", metavar="FILE", help="recordings, instead of --data")
+    features.add_argument("files", nargs="*", action=Wildcards, metavar="FILE", help="recordings, instead of --data")
     features.add_argument("--llds", type=Path, metavar="OUT", help="write LLDs and deltas (.csv or .arff)")
     features.add_argument("--bags", type=Path, metavar="OUT", help="write bags (.csv or .arff)")
     features.add_argument("--save-codebook", type=Path, metavar="OUT", help="write an openXBOW codebook")

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook
-
 from monitor.errors import SleepgaugeError
 from training.corpus.rows import Columns, Listing, Row
 from training.corpus.text import check_size, read_text
@@ -75,20 +73,29 @@ def _plain(name: str) -> str:
 
 def _grids(path: Path) -> Iterator[_Grid]:
     """Each way to read the file as a table: a workbook's sheets, or text under each separator."""
+    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+        yield from _sheets(path)
+        return
+    text = read_text(path, "label table", MAX_TABLE_BYTES)
     try:
-        if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
-            check_size(path, "label table", MAX_TABLE_BYTES)
-            book = CalamineWorkbook.from_path(path)
-            for name in book.sheet_names:
-                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-                yield [(number, [_text(cell) for cell in row]) for number, row in enumerate(rows, 1)]
-            return
-        text = read_text(path, "label table", MAX_TABLE_BYTES)
         for separator in ",;\t|":
             if separator in text:
                 reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
                 yield [(reader.line_num, [_text(cell) for cell in row]) for row in reader]
-    except (CalamineError, csv.Error) as error:
+    except csv.Error as error:
+        raise SleepgaugeError(f"{path} cannot be read as a table ({error}). Save it again as CSV.") from None
+
+
+def _sheets(path: Path) -> Iterator[_Grid]:
+    from python_calamine import CalamineError, CalamineWorkbook  # a native library that only workbooks need
+
+    check_size(path, "label table", MAX_TABLE_BYTES)
+    try:
+        book = CalamineWorkbook.from_path(path)
+        for name in book.sheet_names:
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            yield [(number, [_text(cell) for cell in row]) for number, row in enumerate(rows, 1)]
+    except CalamineError as error:
         raise SleepgaugeError(f"{path} cannot be read as a table ({error}). Save it again as CSV.") from None
 
 

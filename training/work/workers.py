@@ -12,6 +12,7 @@ from rich.console import Console
 from threadpoolctl import threadpool_limits
 
 from monitor.errors import SleepgaugeError
+from monitor.outputs.terminal import cursor_shown_while_suspended
 from monitor.outputs.text import printable
 from monitor.places import cache_folder
 from training.work.cache import Cache
@@ -61,7 +62,8 @@ class Workers:
             progress.MofNCompleteColumn(),
             progress.TimeRemainingColumn(),
         )
-        with progress.Progress(*columns, console=self.console, transient=True, refresh_per_second=2) as bar:
+        bar = progress.Progress(*columns, console=self.console, transient=True, refresh_per_second=2)
+        with bar, cursor_shown_while_suspended(self.console):
             yield from bar.track(results, total=count, description=title)
 
 

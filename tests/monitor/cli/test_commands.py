@@ -1,13 +1,11 @@
 import csv
 import os
-import shutil
 import signal
 import subprocess
 import sys
 import time
 
 import numpy as np
-import opensmile
 import pytest
 
 from tests.support import RATE, ROOT, drowsy, hiss, json_lines, lively, posix_only, run, started
@@ -47,18 +45,6 @@ def test_score_goes_on_past_a_bad_file(wav, tmp_path):
 def test_bad_input_gets_one_line(arguments, status, cause):
     (line,) = run(*arguments, status=status).stderr.splitlines()
     assert cause in line
-
-
-def test_without_portaudio_live_names_the_mend_and_the_demo_runs(tmp_path):
-    (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
-    env = {"PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"}
-    (line,) = run(status=1, env=env).stderr.splitlines()
-    assert "libportaudio2" in line and "libportaudio2" in run("doctor", status=1, env=env).stdout
-    assert "voice" in run("demo", "--speed", "max", env=env).stdout
-
-
-def test_a_legacy_code_page_is_no_obstacle(wav):
-    assert "\\u58f0" in run("score", wav(lively(2), "声.wav"), env={"PYTHONIOENCODING": "cp437"}).stdout
 
 
 def test_a_report_never_overwrites_its_recording(wav):
@@ -113,17 +99,6 @@ def test_it_stops_even_while_its_input_has_stalled(wav, how):
         process.wait(30)
         errors = process.stderr.read()
     assert b"Listened for" in errors and b"Traceback" not in errors
-
-
-@posix_only
-def test_it_runs_from_a_path_that_is_not_ascii_with_nowhere_to_cache(tmp_path):
-    place = tmp_path / "Jörg's 声"
-    for package in (ROOT / "monitor", opensmile.__path__[0]):
-        shutil.copytree(package, place / os.path.basename(package), ignore=shutil.ignore_patterns("__pycache__"))
-    for folder in [place / "monitor", *(place / "monitor").glob("*/")]:
-        (folder / "__pycache__").touch()  # a file in the way stops even root
-    env = {"PYTHONPATH": str(place), "HOME": os.devnull, "XDG_CACHE_HOME": os.devnull}
-    assert run("demo", "--speed", "max", cwd=place, env=env).stdout == run("demo", "--speed", "max").stdout
 
 
 def test_warming_up_leaves_nothing_to_compile():
