@@ -166,17 +166,18 @@ class Container:
 
     def _promised_seconds(self, track: Any) -> float:
         """The length that the header states, or 0 where the decoder has only estimated one from the file's size."""
+        bytes_per_second = (track.codec_context.bit_rate or 0) / 8
         if self.format in _BARE_FORMATS:  # the decoder drops a length that the file cannot hold, so claim more
             endless = Stretch(self._input, self._start, claimed_size=_ENDLESS_BYTES)
             with suppress(av.FFmpegError), av.open(endless, "r", container_options=_QUICK_OPTIONS) as opened:
                 seconds = (opened.duration or 0) / av.time_base
-                size = seconds * (track.bit_rate or 0) / 8
+                size = seconds * bytes_per_second
                 unknown = size > _ENDLESS_BYTES / 2 or any(abs(size / one - 1) < 0.01 for one in _UNKNOWN_LENGTHS)
                 return 0.0 if unknown else seconds
         if track.duration:
             seconds = float(track.duration * track.time_base)
             size = (self._input.size or 0) - self._first_byte
-            return 0.0 if abs(seconds * (track.bit_rate or 0) / 8 - size) < 0.02 * size else seconds
+            return 0.0 if abs(seconds * bytes_per_second - size) < 0.02 * size else seconds
         return (self._opened.duration or 0) / av.time_base if len(self._opened.streams) == 1 else 0.0
 
 

@@ -11,6 +11,8 @@ from monitor.audio import devices, microphone
 from monitor.audio.source import Gap, take
 from tests.support import RATE
 
+TONE = np.sin(2 * np.pi * 200 * np.arange(11_025) / 44_100)
+
 
 class PortAudioError(Exception):
     pass
@@ -31,7 +33,7 @@ def fake(monkeypatch):
     def deliver(blocks, overflow=False):
         for _ in range(blocks):
             state.now += 0.25
-            state.callback(np.full((11_025, 2), (0, 0.5), np.float32), 11_025, None, overflow)
+            state.callback(np.outer(TONE, (0, 0.5)).astype(np.float32), 11_025, None, overflow)
 
     state.InputStream, state.deliver = stream, deliver
     state.query_devices = lambda kind=None: device if kind else state.devices
@@ -49,7 +51,7 @@ def test_a_device_that_refuses_16_khz_and_mono_is_heard_on_its_live_channel(fake
     with microphone.Microphone("desk") as source:
         fake.deliver(8)
         samples = np.concatenate(list(take(source, 1.5)))
-    assert samples[RATE] == pytest.approx(0.5, abs=1e-3)
+    assert samples[RATE:].max() == pytest.approx(0.5, abs=1e-3)
 
 
 def test_a_slow_consumer_loses_counted_audio_and_no_time(fake):
