@@ -9,7 +9,7 @@ from benchmarks.rooms import NOISES
 from benchmarks.speakers import BORED, NEUTRAL, SAD, listen, talk, unseen_speakers
 from monitor.frontend.chain import clip_frames
 from monitor.personal.adapt import with_baseline
-from monitor.personal.profile import FRONT_END
+from monitor.personal.entries import FRONT_END
 from monitor.personal.view import View
 from monitor.personal.voiceprint import Voiceprint
 from training.features import rooms

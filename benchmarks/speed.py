@@ -38,8 +38,8 @@ from monitor.frontend.chain import clip_frames
 from monitor.frontend.settings import FrontEndSettings
 from monitor.model.bags import WindowScorer
 from monitor.model.file import STARTER
-from monitor.outputs.history import History
 from monitor.outputs.timeline import midnight
+from monitor.storage.history import History
 from monitor.words.search import LANES, nearest, pack
 from monitor.words.window import Window
 from tests.virtual_microphone import sound_server

@@ -25,9 +25,10 @@ def sleepgauge(*arguments):
 
 
 def main():
+    from monitor.outputs.history import History
+
     from monitor import Reading
     from monitor.audio.recording import Recording, read_clip
-    from monitor.outputs.history import History
     from monitor.places import ASSETS
 
     demo = read_clip(Recording(ASSETS / "demo.opus"))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 COMMANDS = ("live", "replay", "demo", "score", "devices", "doctor", "calibrate", "checkin", "report", "forget")
+EACH = "each"  # as a channel
 
 Adder = Callable[[str, str, str], argparse.ArgumentParser]
 
@@ -106,6 +107,22 @@ def _device(command: argparse.ArgumentParser) -> None:
     command.add_argument("--device", metavar="NAME", help="a microphone, by name or number (see: devices)")
 
 
+def _channel(text: str) -> int | str:
+    return EACH if text.lower() == EACH else int(ranged(int, 1, 64)(text))
+
+
+def _part_of_file(command: argparse.ArgumentParser, *, each: bool = False) -> None:
+    command.add_argument(
+        "--channel",
+        type=_channel if each else ranged(int, 1, 64),
+        metavar=f"N|{EACH}" if each else "N",
+        help="read one channel, counted from 1 (default: their mean)",
+    )
+    command.add_argument(
+        "--track", type=ranged(int, 1, 999), metavar="N", help="an audio track, counted from 1 (default: the file's)"
+    )
+
+
 def _profile(command: argparse.ArgumentParser, default: str | None = "default") -> None:
     command.add_argument("--profile", metavar="NAME", default=default, help="whose baseline and check-ins")
 
@@ -117,6 +134,7 @@ def _add_streams(add: Adder) -> None:
     live.add_argument("--no-history", action="store_true", help="keep no readings")
     replay = add("replay", "monitor.cli.streams:replay", "show the gauge on a recording")
     replay.add_argument("file", metavar="FILE", help="any file that holds audio; - is standard input")
+    _part_of_file(replay)
     demo = add("demo", "monitor.cli.streams:demo", "replay a bundled synthetic voice; needs no microphone")
     for command in (replay, demo):
         command.add_argument("--speed", type=_speed, default=1.0, metavar="X|max", help="default: 1, real time")
@@ -151,6 +169,7 @@ def _add_tools(add: Adder) -> None:
     score = add("score", "monitor.cli.score:score", "print one value for each file, as CSV")
     score.add_argument("files", nargs="+", action=Wildcards, metavar="FILE")
     _model(score)
+    _part_of_file(score, each=True)
     add("devices", "monitor.cli.doctor:devices", "list the microphones")
     doctor = add("doctor", "monitor.cli.doctor:doctor", "check the model, PortAudio and the microphone")
     _device(doctor)
@@ -169,6 +188,7 @@ def _add_personal(add: Adder) -> None:
     instead.add_argument("--export", type=Path, metavar="FILE", help="write the personal model as a model file")
     for command in (calibrate, checkin):
         command.add_argument("--file", metavar="FILE", help="use a recording instead of the microphone")
+        _part_of_file(command)
         _device(command)
         _profile(command)
     report = add("report", "monitor.cli.report:report", "draw a day of history")

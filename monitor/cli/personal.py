@@ -17,13 +17,14 @@ from monitor.cli.process import native_errors_hidden, say, stoppable
 from monitor.cli.streams import prepare
 from monitor.errors import SleepgaugeError
 from monitor.frontend.chain import NO_FRAMES
-from monitor.model.file import load_model, save_model
+from monitor.model.file import STARTER, load_model, save_model
 from monitor.outputs.terminal import cursor_shown_while_suspended
 from monitor.outputs.text import printable
 from monitor.outputs.wording import KSS_STEPS
 from monitor.personal.adapt import adapt
-from monitor.personal.profile import FRONT_END, RECORDING, Profile
-from monitor.places import check_output
+from monitor.personal.entries import FRONT_END
+from monitor.personal.profile import RECORDING, Profile
+from monitor.storage.files import check_outputs
 from monitor.stream.clips import Speech
 from monitor.stream.reading import STATES
 from monitor.units import SAMPLE_RATE, Floats
@@ -41,7 +42,7 @@ _QUESTIONS = (
 
 def calibrate(options: Namespace) -> None:
     profile = Profile(options.profile)
-    profile.samples()  # a damaged profile is reported before anyone has talked
+    profile.entries()  # a damaged profile is reported before anyone has talked
     frames, microphone = _speech(options, _CALIBRATION_SECONDS, "Do this when you are rested. ")
     profile.add(frames, microphone, datetime.now().astimezone(), replace=options.replace)
     print(printable(f"Profile '{profile.name}': {adapt(load_model(), profile, microphone).note}"))
@@ -49,20 +50,20 @@ def calibrate(options: Namespace) -> None:
 
 def checkin(options: Namespace) -> None:
     profile = Profile(options.profile)
-    samples = profile.samples()
+    entries = profile.entries()
     if options.list:
-        for sample in samples:
-            what = f"KSS {sample.kss}" if sample.kss else "calibration"
-            where = printable(sample.microphone)
-            print(f"{sample.id:4}  {sample.time:%Y-%m-%d %H:%M}  {what:11}  {sample.seconds:3.0f} s  {where}")
-        if not samples:
-            say(f"Profile '{profile.name}' has no check-ins.")
+        for entry in entries:
+            what = f"KSS {entry.kss}" if entry.kss else "calibration"
+            where = printable(entry.microphone)
+            print(f"{entry.id:4}  {entry.time:%Y-%m-%d %H:%M}  {what:11}  {entry.seconds:3.0f} s  {where}")
+        if profile.damage or not entries:
+            say(profile.damage or f"Profile '{profile.name}' has no check-ins.")
     elif options.remove is not None:
         profile.remove(options.remove)
         print(printable(f"Removed {options.remove}. {adapt(load_model(), profile).note}"))
     elif options.export:
-        check_output(options.export, profile.require().path)
-        rated = [sample for sample in samples if sample.kss]
+        check_outputs([options.export], [profile.require().path, STARTER])
+        rated = [entry for entry in entries if entry.kss]
         view = adapt(load_model(), profile, rated[-1].microphone if rated else None)
         if view.model.card.scale != "kss":
             raise SleepgaugeError(f"'{profile.name}' has earned no personal model yet; keep checking in. {view.note}")
@@ -93,10 +94,12 @@ def _ask_rating() -> int:
 def _speech(options: Namespace, seconds: int, advice: str = "") -> tuple[Floats, str]:
     """The frames of speech in a file or from the microphone, and where they came from."""
     if options.file:
-        recording = Recording(options.file)
+        recording = Recording(options.file, track=options.track, channel=options.channel)
         blocks, source = [read_clip(recording)], RECORDING
-        if recording.damage:
-            say(recording.damage)
+        for message in recording.messages:
+            say(message)
+    elif options.channel or options.track:
+        raise SleepgaugeError("--channel and --track choose a part of a recording. Name one with --file.")
     else:
         with stoppable(), native_errors_hidden():
             microphone = Microphone(options.device)

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-_GRACE_SECONDS = 1.5  # after a signal, the process ends by then, whatever it is blocked on
+_GRACE_SECONDS = 1.5  # after a signal, the block ends by then or the process does, whatever it is blocked on
 
 
 def say(message: str) -> None:
@@ -26,17 +26,22 @@ def fail(message: str) -> int:
 
 @contextmanager
 def stoppable() -> Iterator[None]:
-    """Make Ctrl-C, SIGTERM, a hang-up and a closed output pipe all raise `KeyboardInterrupt`, once."""
+    """Make Ctrl-C, SIGTERM, a hang-up and a closed output pipe all raise `KeyboardInterrupt`, once.
+
+    Whatever must be written whole belongs after the block.
+    """
     numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
     numbers = [n for n in numbers if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN]  # nohup
     done = threading.Event()
 
+    def end_process(status: int) -> None:
+        if not done.wait(_GRACE_SECONDS):
+            os._exit(status)
+
     def stop(number: int, _: object) -> None:
         for each in numbers:
             signal.signal(each, signal.SIG_IGN)
-        deadline = threading.Timer(_GRACE_SECONDS, os._exit, (128 + number,))
-        deadline.daemon = True
-        deadline.start()
+        threading.Thread(target=end_process, args=(128 + number,), name="deadline", daemon=True).start()
         raise KeyboardInterrupt
 
     def watch_pipe() -> None:

@@ -3,28 +3,32 @@
 import shutil
 import sys
 from argparse import Namespace
+from contextlib import ExitStack
 from datetime import date
 
 from rich.console import Console
 
 from monitor.cli.process import say
 from monitor.errors import SleepgaugeError
-from monitor.outputs.history import History
 from monitor.outputs.report_text import draw_report
 from monitor.outputs.screen import glyphs_for, print_lines
-from monitor.outputs.text import write_csv, write_rows
+from monitor.outputs.text import printable, write_csv, write_rows
 from monitor.outputs.timeline import from_history, history_rows, local
-from monitor.personal.profile import DEFAULT_NAME, Profile
-from monitor.places import cache_folder, check_output
+from monitor.personal.profile import Profile
+from monitor.places import cache_folder
+from monitor.storage.files import check_outputs
+from monitor.storage.history import History
 
 
 def report(options: Namespace) -> None:
     profile = Profile(options.profile)
     history = History(profile.name)
-    for path in filter(None, (options.html, options.csv)):
-        check_output(path, history.path, profile.path)
+    check_outputs([options.html, options.csv])
+    waiting = history.catch_up()
     latest = history.latest_time()
     timeline = from_history(profile, options.date or (local(latest).date() if latest else date.today()), options.days)
+    for message in filter(None, (waiting, profile.damage)):
+        say(message)
     if str(options.csv) == "-":
         write_rows(sys.stdout, history_rows(profile, timeline))
     else:
@@ -43,24 +47,28 @@ def report(options: Namespace) -> None:
 def forget(options: Namespace) -> None:
     if not (options.all or options.history or options.profile):
         raise SleepgaugeError("Say what to erase: --profile NAME, --history or --all.")
-    names = Profile.names() if options.all else [options.profile] if options.profile else []
-    profiles = [Profile(name) for name in names]
-    for profile in profiles:
-        if not profile.path.exists() and not History(profile.name).latest_time():
+    profile = Profile(options.profile) if options.profile and not options.all else None
+    if profile and not profile.path.exists():
+        History(profile.name).catch_up()
+        if not History(profile.name).latest_time():
             raise SleepgaugeError(
                 f"There is no profile '{profile.name}'. Profiles: {', '.join(Profile.names()) or 'none'}."
             )
-    things = [f"profile '{profile.name}' with its readings" for profile in profiles]
-    things += ["the history"] * (options.all or options.history) + ["training's cache"] * options.all
+    names = Profile.names() if options.all else [profile.name] if profile else []
+    things = [f"profile '{name}' with its readings" for name in names]
+    things += ["the history", "training's cache"] if options.all else ["the history"] if options.history else []
     if not options.yes and sys.stdin.isatty():
-        print(f"Erase {', '.join(things)}, for good? [y/N] ", end="", file=sys.stderr, flush=True)
+        print(printable(f"Erase {', '.join(things)}, for good? [y/N] "), end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise SleepgaugeError("Nothing was erased.")
-    if options.all or options.history:
-        History(DEFAULT_NAME).erase_all()
-    for profile in profiles:
-        profile.erase()
-        History(profile.name).erase_profile()
-    if options.all and cache_folder().exists():
-        shutil.rmtree(cache_folder())
+    with ExitStack() as steps:  # each is tried, in reverse order, even if another fails
+        if options.all and cache_folder().exists():
+            steps.callback(shutil.rmtree, cache_folder())
+        if profile:
+            steps.callback(History(profile.name).erase_profile)
+            steps.callback(profile.erase)
+        if options.all or options.history:
+            steps.callback(History.erase_all)
+        if options.all:
+            steps.callback(Profile.erase_all)
     say(f"Erased {', '.join(things)}.")

@@ -10,11 +10,12 @@ from monitor.cli.process import native_errors_hidden, say, stoppable
 from monitor.cli.session import Session
 from monitor.errors import SleepgaugeError
 from monitor.jit import on_first_compile
-from monitor.model.file import load_model
+from monitor.model.file import load_model, model_path
 from monitor.personal.adapt import adapt
 from monitor.personal.profile import DEFAULT_NAME, Profile
 from monitor.personal.view import View
-from monitor.places import ASSETS, check_output
+from monitor.places import ASSETS
+from monitor.storage.files import check_outputs
 from monitor.stream.reading import Reading
 from monitor.stream.warmup import warm_up
 from monitor.units import SAMPLE_RATE
@@ -29,7 +30,8 @@ def prepare() -> None:
 
 def live(options: Namespace) -> None:
     from monitor.audio.microphone import Microphone
-    from monitor.outputs.history import History, Recorder
+    from monitor.storage.history import History
+    from monitor.storage.recorder import Recorder
 
     model, profile = load_model(options.model), Profile(options.profile or DEFAULT_NAME)
     model.for_gauge()
@@ -65,21 +67,21 @@ def replay(options: Namespace, name: str | None = None) -> None:
     if options.file == "-" and sys.stdin.isatty():
         raise SleepgaugeError("Standard input is a terminal. Pipe audio in, as in: arecord | sleepgauge replay -")
     block_seconds = _BLOCK_SECONDS if piped else min(BULK_SECONDS, _BLOCK_SECONDS * max(1, options.speed / 2))
-    recording = Recording(options.file, block_seconds=block_seconds)
+    recording = Recording(options.file, track=options.track, channel=options.channel, block_seconds=block_seconds)
     model = load_model(options.model)
     view = adapt(model, Profile(options.profile).require()) if options.profile else View(model)
     session = Session(view, options, keys=options.file != "-")
     if options.report:
         from monitor.outputs import timeline
 
-        check_output(options.report, Path(options.file), Path(options.model or options.file))
+        check_outputs([options.report], [options.file, model_path(options.model)])
         shown = timeline.Timeline(name or recording.name, 0, options.hop, options.hop, on_clock=False)
         session.listeners.append(lambda reading: timeline.extend(shown, reading, calibrated=view.calibrated))
     with suppress(KeyboardInterrupt), stoppable(), recording.opened():
         prepare()
         session.run(Paced(recording, options.speed, name))
-    if recording.damage:
-        say(recording.damage)
+    for message in recording.messages:
+        say(message)
     if options.report:
         from monitor.outputs.report_page import write_report
 
@@ -88,5 +90,5 @@ def replay(options: Namespace, name: str | None = None) -> None:
 
 
 def demo(options: Namespace) -> None:
-    options.file = str(ASSETS / "demo.opus")
+    options.file, options.track, options.channel = str(ASSETS / "demo.opus"), None, None
     replay(options, "demo: a synthetic voice")

@@ -7,8 +7,8 @@ import numpy as np
 from monitor.frontend.level import IN_SOUND, NEAR_SOUND, TIME, ZONE
 from monitor.frontend.smile import F0, GAIN_DEPENDENT
 from monitor.jit import kernel
-from monitor.model.archive import read_archive
 from monitor.places import ASSETS
+from monitor.storage.archive import read_archive
 from monitor.units import LLD_COUNT, Arrays, Floats, Ints, Mask
 
 STEP_FRAMES = 10

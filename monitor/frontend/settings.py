@@ -6,6 +6,10 @@ from msgspec import Meta, Struct
 
 from monitor.units import SAMPLE_RATE
 
+# Models, profiles and the cache hold frames, or words made of frames. Raise this, and migrate them, when the same
+# audio would give other frames: after a change to the level normalisation, its masking noise or the deltas.
+REVISION = 1
+
 
 class FrontEndSettings(Struct, frozen=True, forbid_unknown_fields=True):
     feature_set: Literal["ComParE_2016", "IS13_ComParE"] = "ComParE_2016"

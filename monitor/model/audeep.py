@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta, Struct
 
-from monitor.model.archive import within
+from monitor.storage.archive import within
 from monitor.units import Arrays, Floats
 
 

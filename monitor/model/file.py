@@ -7,12 +7,12 @@ import numpy as np
 from msgspec import Struct
 
 from monitor.errors import SleepgaugeError
-from monitor.model.archive import MAX_BYTES, damaged, read_archive, within, write_archive
 from monitor.model.audeep import AudeepFeatures, AudeepSettings
 from monitor.model.bags import BagFeatures, BagSettings
 from monitor.model.functionals import FunctionalFeatures, FunctionalSettings
 from monitor.model.model import Card, Features, Model, System
 from monitor.places import ASSETS
+from monitor.storage.archive import MAX_BYTES, damaged, read_archive, within, write_archive
 from monitor.units import Arrays
 
 FORMAT = "sleepgauge-model"
@@ -43,9 +43,14 @@ def save_model(model: Model, path: Path, *, private: bool = False) -> None:
     write_archive(path, msgspec.json.encode(header), arrays, mode=0o600 if private else 0o666)
 
 
+def model_path(name: str | Path | None) -> Path:
+    """The file that a user means."""
+    return STARTER if name is None or (name == "starter" and not Path(name).is_file()) else Path(name)
+
+
 def load_model(path: str | Path | None = None) -> Model:
     """The model in a file; without one, the bundled starter. Raises `SleepgaugeError` for a bad file."""
-    path = STARTER if path is None or (path == "starter" and not Path(path).is_file()) else Path(path)
+    path = model_path(path)
     text, arrays = read_archive(path, "model file")
     try:
         stamp = msgspec.json.decode(text, type=_Stamp)

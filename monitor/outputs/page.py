@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from monitor.outputs.text import printable
-from monitor.places import replacing
+from monitor.storage.files import replacing
 
 BLUE, RED, GREY = "#1f6fb2", "#c0392b", "#777777"
 _CSS = """

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from monitor.outputs.history import Stretch
 from monitor.outputs.page import BLUE, GREY, RED, Page, figure
 from monitor.outputs.timeline import Timeline, series_name
 from monitor.outputs.wording import KSS_STEPS
+from monitor.storage.history import Stretch
 
 _LISTED = 50
 _CAUTION = (

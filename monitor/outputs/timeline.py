@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 
 from monitor.model.model import KSS_RANGE, VOICE_RANGE
-from monitor.outputs.history import QUARTER_SECONDS, History, Stretch
 from monitor.outputs.trend import minutes
 from monitor.personal.profile import Profile
+from monitor.storage.history import QUARTER_SECONDS, History, Stretch
 from monitor.stream.reading import Reading
 
 _DAYS_BY_MINUTE = 2
@@ -109,7 +109,7 @@ def from_history(profile: Profile, last_day: date, days: int) -> Timeline:
     if days > _DAYS_BY_QUARTER:
         midnights = {day: midnight(day) for day in {when.date() for when in clock.values()}}
         stretches = _merge(stretches, lambda moment: midnights[clock[moment].date()])
-    rated = ((sample.time.timestamp(), sample.kss) for sample in profile.samples())
+    rated = ((entry.time.timestamp(), entry.kss) for entry in profile.entries(check_frames=False))
     checkins = [(moment, kss) for moment, kss in rated if kss and start <= moment < stop]
     title = f"{profile.name}, {last_day}" if days == 1 else f"{profile.name}, {first_day} to {last_day}"
     return Timeline(title, start, stop, step, stretches, hours, checkins)

@@ -9,7 +9,8 @@ from monitor.audio.devices import same_microphone
 from monitor.model.band import NORMAL_DEVIATIONS, Band
 from monitor.model.model import KSS_RANGE, NEUTRAL_VOICE, Card, Model, System
 from monitor.personal import kss
-from monitor.personal.profile import FRONT_END, RECORDING, Profile, Sample
+from monitor.personal.entries import FRONT_END, ProfileEntry
+from monitor.personal.profile import RECORDING, Profile
 from monitor.personal.view import View
 from monitor.personal.voiceprint import Voiceprint
 from monitor.units import Floats
@@ -22,18 +23,23 @@ _ROOM_VARIANCE = 2.5**2  # points; a change of room or noise moves readings abou
 def adapt(model: Model, profile: Profile, microphone: str | None = None) -> View:
     """The personal KSS model if it has been earned, else the baseline, else the model as it is.
 
-    Samples count if they come from `microphone`, or failing that from recordings. With None, as for a
+    Entries count if they come from `microphone`, or failing that from recordings. With None, as for a
     replay, those of the microphone last used are the last resort. The view's note says what applies.
     """
-    samples = profile.samples()
+    entries = profile.entries()
+    adapted = _adapt(model, profile, entries, microphone)
+    return replace(adapted, note=f"{adapted.note} {profile.damage}".strip()) if profile.damage else adapted
+
+
+def _adapt(model: Model, profile: Profile, entries: list[ProfileEntry], microphone: str | None) -> View:
     features, _ = model.for_gauge()
     if features.settings.front_end != FRONT_END:
-        return View(model, note="This model has another front end, so no profile applies." * bool(samples))
-    rested = _from([sample for sample in samples if sample.kss is None], microphone)
-    rated = _from([sample for sample in samples if sample.kss is not None], microphone)[-_MAX_CHECKINS:]
+        return View(model, note="This model has another front end, so no profile applies." * bool(entries))
+    rested = _from([entry for entry in entries if entry.kss is None], microphone)
+    rated = _from([entry for entry in entries if entry.kss is not None], microphone)[-_MAX_CHECKINS:]
     voiceprint = None
     if rested or rated:
-        heard = [profile.frames(sample) for sample in rested + rated[-_VOICEPRINT_CHECKINS:]]
+        heard = [profile.frames(entry) for entry in rested + rated[-_VOICEPRINT_CHECKINS:]]
         voiceprint = Voiceprint(np.concatenate(heard))
     if model.card.scale != "voice":
         return View(model, voiceprint)
@@ -45,11 +51,11 @@ def adapt(model: Model, profile: Profile, microphone: str | None = None) -> View
         return View(_personal(model, verdict, profile.name, rated), voiceprint, True, note)
     no_kss = f" No KSS: {verdict.missing}." * bool(rated)
     if rested:
-        seconds = np.array([sample.seconds for sample in rested])
+        seconds = np.array([entry.seconds for entry in rested])
         bag = seconds @ _bags(model, profile, rested) / seconds.sum()
         note = f"Calibrated on {seconds.sum():.0f} s{_origin(rested, microphone)}.{no_kss}"
         return View(with_baseline(model, bag, float(seconds.sum())), voiceprint, True, note)
-    others = sorted({sample.microphone for sample in samples} - {microphone, RECORDING})
+    others = sorted({entry.microphone for entry in entries} - {microphone, RECORDING})
     note = f"Not calibrated on this microphone, only on {', '.join(others)}" if others else "Not calibrated"
     return View(model, voiceprint, note=f"{note}: when rested, run `sleepgauge calibrate`.{no_kss}")
 
@@ -62,41 +68,41 @@ def with_baseline(model: Model, bag: Floats, seconds: float) -> Model:
     return Model(structs.replace(model.card, band=own), (moved,))
 
 
-def _from(samples: list[Sample], microphone: str | None) -> list[Sample]:
-    choices = [microphone, RECORDING] if microphone else [RECORDING, *(s.microphone for s in samples[-1:])]
+def _from(entries: list[ProfileEntry], microphone: str | None) -> list[ProfileEntry]:
+    choices = [microphone, RECORDING] if microphone else [RECORDING, *(s.microphone for s in entries[-1:])]
     for choice in choices:
-        if chosen := [sample for sample in samples if same_microphone(sample.microphone, choice)]:
+        if chosen := [entry for entry in entries if same_microphone(entry.microphone, choice)]:
             return chosen
     return []
 
 
-def _origin(samples: list[Sample], microphone: str | None) -> str:
-    if microphone and same_microphone(samples[0].microphone, microphone):
+def _origin(entries: list[ProfileEntry], microphone: str | None) -> str:
+    if microphone and same_microphone(entries[0].microphone, microphone):
         return ""
-    return f" from {samples[0].microphone}" + " (right only if it used this microphone)" * (
+    return f" from {entries[0].microphone}" + " (right only if it used this microphone)" * (
         microphone not in (None, RECORDING)
     )
 
 
-def _bags(model: Model, profile: Profile, samples: list[Sample]) -> Floats:
+def _bags(model: Model, profile: Profile, entries: list[ProfileEntry]) -> Floats:
     features, _ = model.for_gauge()
-    return np.array([features.of_frames(profile.frames(s)) for s in samples], float).reshape(-1, features.size)
+    return np.array([features.of_frames(profile.frames(s)) for s in entries], float).reshape(-1, features.size)
 
 
-def _judge(model: Model, profile: Profile, rated: list[Sample]) -> kss.Verdict:
+def _judge(model: Model, profile: Profile, rated: list[ProfileEntry]) -> kss.Verdict:
     bags, system = _bags(model, profile, rated), model.systems[0]
     return kss.judge(
         kss.Checkins(
-            np.array([sample.time.timestamp() / 3600 for sample in rated]),
-            np.array([sample.time.hour + sample.time.minute / 60 for sample in rated]),
-            np.array([sample.kss for sample in rated], float),
+            np.array([entry.time.timestamp() / 3600 for entry in rated]),
+            np.array([entry.time.hour + entry.time.minute / 60 for entry in rated]),
+            np.array([entry.kss for entry in rated], float),
             bags @ system.weights[:, 0] + system.bias[0],
             bags,
         )
     )
 
 
-def _personal(starter: Model, verdict: kss.Verdict, name: str, rated: list[Sample]) -> Model:
+def _personal(starter: Model, verdict: kss.Verdict, name: str, rated: list[ProfileEntry]) -> Model:
     assert verdict.held_out is not None
     (system,), count = starter.systems, len(rated)
     weights = verdict.slope * system.weights[:, 0] + verdict.weights

@@ -2,107 +2,133 @@
 
 import re
 import sqlite3
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
-import numpy as np
-
 from monitor.audio.devices import same_microphone
-from monitor.database import erase, transaction
 from monitor.errors import SleepgaugeError
-from monitor.frontend.settings import FrontEndSettings
-from monitor.places import data_folder
-from monitor.units import FRAME_RATE, LLD_COUNT, Floats
+from monitor.frontend.settings import REVISION
+from monitor.personal import entries as stored
+from monitor.personal.entries import ProfileEntry
+from monitor.places import profiles_folder
+from monitor.storage import database
+from monitor.storage.files import erase
+from monitor.units import FRAME_RATE, Floats
 
 DEFAULT_NAME = "default"
-RECORDING = "a recording"  # stands for the microphone of a sample that came from a file
-FRONT_END = FrontEndSettings("ComParE_2016", level=True, gate=True)  # of every frame in version 1
+RECORDING = "a recording"  # stands for the microphone of an entry that came from a file
 MIN_SPEECH_SECONDS = 4
-_KEPT_FRAMES = 1500  # of a longer sample, so many are drawn at random
-_VERSION = 1
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS samples (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, kss INTEGER,
-    microphone TEXT NOT NULL, seconds REAL NOT NULL, frames BLOB NOT NULL
-)"""
-
-
-@dataclass(frozen=True)
-class Sample:
-    """A check-in or, without `kss`, a calibration. `time` keeps the offset of the clock at that moment."""
-
-    id: int
-    time: datetime
-    kss: int | None
-    microphone: str
-    seconds: float
+_VERSION = 2
+_LONGEST_NAME = 60
 
 
 class Profile:
+    """One person's calibrations and check-ins, in the data folder. Names ignore letter case.
+
+    Raises `SleepgaugeError` for a name that is no plain word, and for a file that cannot be used at all.
+    """
+
     def __init__(self, name: str = DEFAULT_NAME) -> None:
-        if not re.fullmatch(r"\w[\w .-]{0,59}", name):
-            raise SleepgaugeError(f"'{name}' cannot name a profile. Use up to 60 letters, digits and dashes.")
-        self.name = name.lower()  # the same on every file system
-        self.path = data_folder() / "profiles" / f"{self.name}.db"
+        # Many scripts need combining marks, and so does the lower case of İ.
+        letters = "".join(char for char in name if not unicodedata.category(char).startswith("M"))
+        if not re.fullmatch(r"\w[\w .-]*", letters) or len(letters) > _LONGEST_NAME:
+            raise SleepgaugeError(
+                f"'{name}' cannot name a profile. Use up to {_LONGEST_NAME} letters, digits and dashes."
+            )
+        self.name = unicodedata.normalize("NFC", name).lower()  # the same on every file system
+        self.path = profiles_folder() / f"{self.name}.db"
+        self._damaged: list[int] = []
+        self.damage: str | None = None  # what `entries` had to leave out
 
     @staticmethod
     def names() -> list[str]:
-        return sorted(path.stem for path in (data_folder() / "profiles").glob("*.db"))
+        """Of the stored profiles."""
+        return sorted(path.stem for path in profiles_folder().glob("*.db"))
+
+    @staticmethod
+    def erase_all() -> None:
+        """Every profile, and any copy or journal of one in their folder, whatever its name."""
+        erase(profiles_folder().glob("*.[dD][bB]*"))
 
     def require(self) -> "Profile":
+        """Itself, if it has been stored."""
         if not self.path.exists():
             raise SleepgaugeError(
                 f"There is no profile '{self.name}'. Make it with: sleepgauge calibrate --profile {self.name}"
             )
         return self
 
-    def samples(self) -> list[Sample]:
-        """All of them, oldest first."""
-        if not self.path.exists():
-            return []
-        with self._open() as database:
-            rows = database.execute("SELECT id, time, kss, microphone, seconds FROM samples").fetchall()
-        found = [Sample(number, datetime.fromisoformat(time), *rest) for number, time, *rest in rows]
-        return sorted(found, key=lambda sample: (sample.time, sample.id))
+    def entries(self, *, check_frames: bool = True) -> list[ProfileEntry]:
+        """The undamaged ones, oldest first. Afterwards, `damage` names the others."""
+        with database.reading(self.path, _VERSION) as connection:
+            survey = stored.survey(connection, check_frames=check_frames) if connection else stored.Survey()
+        self._damaged, self.damage = survey.damaged, None
+        if survey.damaged:
+            which = f"{'entries' if survey.damaged[1:] else 'entry'} {', '.join(map(str, survey.damaged))}"
+            self.damage = (
+                f"Profile '{self.name}' is damaged, and is used without {which}. Restore {self.path} from a copy, "
+                f"or erase what is damaged with: sleepgauge checkin --profile {self.name} --remove {survey.damaged[0]}"
+            )
+        elif survey.unchecked:
+            self.damage = f"The checksums of profile '{self.name}' are damaged. Restore {self.path} from a copy."
+        if any(entry.front_end_revision > REVISION for entry in survey.entries):
+            raise SleepgaugeError(f"{self.path} was written by a newer sleepgauge. Upgrade sleepgauge.")
+        return sorted(survey.entries, key=lambda entry: (entry.time, entry.id))
 
-    def frames(self, sample: Sample) -> Floats:
+    def frames(self, entry: ProfileEntry) -> Floats:
         """(n, 130). A row's LLDs and its deltas come from different moments."""
-        with self._open() as database:
-            row = database.execute("SELECT frames FROM samples WHERE id = ?", (sample.id,)).fetchone()
-        if row is None or not row[0] or len(row[0]) % (8 * LLD_COUNT):
-            raise SleepgaugeError(f"Sample {sample.id} is damaged. Run: sleepgauge checkin --remove {sample.id}")
-        return np.frombuffer(row[0], "<f4").reshape(-1, 2 * LLD_COUNT)
+        with database.reading(self.path, _VERSION) as connection:
+            frames = stored.frames(connection, entry.id) if connection else None
+        if frames is None:
+            raise SleepgaugeError(f"Entry {entry.id} of '{self.name}' has just been removed. Run the command again.")
+        return frames
 
     def add(
         self, frames: Floats, microphone: str, time: datetime, *, kss: int | None = None, replace: bool = False
     ) -> int:
-        """Store a sample and return its id. `replace` drops this microphone's earlier calibrations."""
-        seconds = len(frames) / FRAME_RATE
-        if seconds < MIN_SPEECH_SECONDS:
+        """Store (n, 130) frames of speech and return their id. `replace` drops this microphone's calibrations."""
+        if (seconds := len(frames) / FRAME_RATE) < MIN_SPEECH_SECONDS:
             raise SleepgaugeError(
                 f"There were only {seconds:.1f} s of speech, and {MIN_SPEECH_SECONDS} s are needed. "
                 "Nothing was saved; try again with more."
             )
-        # Sorting leaves no trace of the order, and parts each frame from the deltas that point to the next.
-        rng = np.random.default_rng(len(frames))
-        halves = [half[rng.permutation(len(half))[:_KEPT_FRAMES]] for half in np.hsplit(frames, 2)]
-        blob = np.hstack([half[np.lexsort(half.T)] for half in halves]).astype("<f4").tobytes()
-        with self._open() as database:
-            if replace:
-                database.create_function("same", 2, same_microphone)
-                database.execute("DELETE FROM samples WHERE kss IS NULL AND same(microphone, ?)", (microphone,))
-            values = (time.isoformat(timespec="seconds"), kss, microphone, seconds, blob)
-            return database.execute("INSERT INTO samples VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid or 0
+        with self._writing() as connection:
+            for entry in stored.survey(connection, check_frames=False).entries if replace else ():
+                if entry.kss is None and same_microphone(entry.microphone, microphone):
+                    stored.delete(connection, entry.id)
+            return stored.insert(connection, frames, microphone, time, kss)
 
     def remove(self, number: int) -> None:
-        if number not in (sample.id for sample in self.samples()):
+        """Erase one entry. With a damaged one go all that are damaged, as the file is then written anew."""
+        sound = self.entries()
+        if number in self._damaged:
+            self._rewrite(sound)
+        elif number in (entry.id for entry in sound):
+            with self._writing() as connection:
+                stored.delete(connection, number)
+        else:
             raise SleepgaugeError(f"'{self.name}' has no entry {number}. See: sleepgauge checkin --list")
-        with self._open() as database:
-            database.execute("DELETE FROM samples WHERE id = ?", (number,))
 
-    def erase(self) -> bool:
-        return erase(self.path)
+    def erase(self) -> None:
+        erase(database.files_of(self.path))
 
-    def _open(self) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(self.path, _SCHEMA, _VERSION)
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with database.writing(self.path, stored.SCHEMA, _VERSION) as connection:
+            if database.version_of(connection) == 1:
+                stored.add_checksums(connection)
+            yield connection
+
+    def _rewrite(self, sound: list[ProfileEntry]) -> None:
+        """SQLite cannot delete from damaged pages."""
+        new, old = (self.path.with_name(f"{self.path.name}-{suffix}") for suffix in ("new", "old"))
+        erase(database.files_of(new))
+        with database.reading(self.path, _VERSION) as source, database.writing(new, stored.SCHEMA, _VERSION) as target:
+            assert source is not None
+            for entry in sound:
+                stored.copy(source, target, entry)
+        self.path.replace(old)
+        new.replace(self.path)
+        erase([old])

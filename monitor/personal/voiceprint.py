@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 
 from monitor.frontend.smile import ENERGY, F0, MFCC
-from monitor.model.archive import read_archive
 from monitor.places import ASSETS
+from monitor.storage.archive import read_archive
 from monitor.units import FRAME_RATE, Arrays, Floats
 from monitor.words.search import nearest, pack
 

@@ -7,7 +7,7 @@ from monitor.audio.recording import Recording, read_clip
 from monitor.frontend.chain import Describer, clip_frames
 from monitor.frontend.gate import statistics
 from monitor.frontend.level import Leveller
-from monitor.personal.profile import FRONT_END
+from monitor.personal.entries import FRONT_END
 from tests.support import RATE, drowsy, hiss, listen, lively, shared
 from training.features import rooms
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor import SleepgaugeError, load_model
-from monitor.model.archive import read_archive, write_archive
 from monitor.model.file import STARTER, save_model
+from monitor.storage.archive import read_archive, write_archive
 
 
 def test_the_starter_is_small_and_says_what_it_is():

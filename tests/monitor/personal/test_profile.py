@@ -8,7 +8,8 @@ import pytest
 from monitor import SleepgaugeError, load_model
 from monitor.frontend.chain import clip_frames
 from monitor.personal.adapt import adapt
-from monitor.personal.profile import FRONT_END, Profile
+from monitor.personal.entries import FRONT_END
+from monitor.personal.profile import Profile
 from tests.support import RATE, demo, drowsy, listen, lively, posix_only, run
 from training.features import rooms
 
@@ -46,7 +47,7 @@ def test_another_voice_is_turned_away():
 def test_stored_frames_have_no_order():
     original = frames(lively(10))
     Profile().add(original, "desk", NOW)
-    stored = Profile().frames(Profile().samples()[0])
+    stored = Profile().frames(Profile().entries()[0])
     assert np.array_equal(np.sort(stored, axis=0), np.sort(original, axis=0))
     assert (np.diff(stored[:, 64]) >= 0).all() and (np.diff(stored[:, 129]) >= 0).all()
 
@@ -68,9 +69,9 @@ def test_a_profile_is_private_and_a_newer_one_is_left_alone():
     calibrated(lively(6))
     assert Profile().path.stat().st_mode & 0o077 == 0
     with closing(sqlite3.connect(Profile().path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     with pytest.raises(SleepgaugeError, match="newer"):
-        Profile().samples()
+        Profile().entries()
 
 
 def test_checkins_earn_kss_export_it_and_lose_it_again(tmp_path, wav):

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from monitor import Reading
-from monitor.outputs.history import History, Recorder
+from monitor.storage.history import History
+from monitor.storage.recorder import Recorder
 from tests.support import lively, posix_only, run
 
 # Clocks in Berlin go back at 01:00 UTC, so this local day has 25 hours.

@@ -9,7 +9,7 @@ from tokenize import TokenError
 import numpy as np
 
 from monitor.errors import SleepgaugeError
-from monitor.places import replacing
+from monitor.storage.files import replacing
 from monitor.units import Arrays
 
 MAX_BYTES = 256 * 2**20  # unpacked; ten members of 2 x 8192 words take 43 MB
