@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from monitor.audio.recording import Recording, read_clip
 from monitor.errors import SleepgaugeError
 from monitor.model.model import Model
 from monitor.stream.clips import clip_outputs
 from monitor.units import Floats, Ints
+from training.corpus.clip import Clip
 from training.corpus.corpus import Corpus, load_corpus
 from training.corpus.labels import Target
 from training.corpus.rows import Columns
@@ -60,7 +60,7 @@ def evaluate(model: Model, path: Path, workers: Workers, columns: Columns, parti
     rows = np.flatnonzero(corpus.partitions == partition) if partition else np.arange(len(corpus.clips))
     if not len(rows):
         raise SleepgaugeError(f"{path} has no partition '{partition}'. Leave --partition out, or add the column.")
-    found = workers.run("Scoring", [partial(_outputs, model, corpus.clips[row].path) for row in rows])
+    found = workers.run("Scoring", [partial(_outputs, model, corpus.clips[row]) for row in rows])
     notes = [
         f"No speech was found in {corpus.names[row]}." for row, one in zip(rows, found, strict=True) if one is None
     ]
@@ -69,7 +69,7 @@ def evaluate(model: Model, path: Path, workers: Workers, columns: Columns, parti
         raise SleepgaugeError(f"No speech was found in any clip of {path}. Check that it lists the right files.")
     scored = np.flatnonzero(~np.isnan(corpus.labels[rows]))
     fitted = set(card.fitted_clips)
-    if seen := sum(corpus.clips[row].mark in fitted for row in rows[scored]):
+    if seen := sum(corpus.clips[row].short_digest in fitted for row in rows[scored]):
         notes.append(
             f"The model was fitted to {seen} of these {len(scored)} clips, so the overall figures flatter it. "
             "Evaluate on unseen speakers, for instance with --partition test."
@@ -77,5 +77,5 @@ def evaluate(model: Model, path: Path, workers: Workers, columns: Columns, parti
     return Evaluation(model, corpus, rows, np.stack([one for one in found if one is not None]), scored, notes)
 
 
-def _outputs(model: Model, path: Path) -> Floats | None:
-    return clip_outputs(model, read_clip(Recording(path, sample_rate=model.systems[0].features.sample_rate)))
+def _outputs(model: Model, clip: Clip) -> Floats | None:
+    return clip_outputs(model, clip.read(model.systems[0].features.sample_rate))

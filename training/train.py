@@ -80,7 +80,7 @@ def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
         classes=corpus.classes,
         metrics=measured,
         recipe=msgspec.to_builtins(recipe),
-        fitted_clips=tuple(sorted(corpus.clips[row].mark for row in fitted)),
+        fitted_clips=tuple(sorted(corpus.clips[row].short_digest for row in fitted)),
     )
 
     voice = recipe.voice if corpus.scale == "voice" else None

@@ -1,17 +1,16 @@
 """The commands `train`, `evaluate` and `study`."""
 
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from monitor.cli.process import say
-from monitor.model.file import load_model, save_model
+from monitor.model.file import load_model, model_path, save_model
 from monitor.model.model import Card
 from monitor.outputs.text import printable
-from monitor.places import check_output
+from monitor.storage.files import check_outputs
 from training import evaluate as evaluating
 from training import train as training
 from training.cli.common import columns_for, print_table, workers_for
@@ -25,19 +24,18 @@ def train(options: Namespace) -> None:
     recipe = load_recipe(options.recipe, options.set)
     predictions = options.predictions or options.out.with_name(f"{options.out.name}.predictions.csv")
     with workers_for(options) as workers:
-        check_output(options.out, options.data, Path(options.recipe))
+        check_outputs([options.out, predictions], [options.data, options.recipe])
         corpus = training.corpus_for(recipe, options.data, workers, columns_for(options))
-        inputs = (*corpus.sources, Path(options.recipe))
-        check_output(options.out, *inputs)
-        check_output(predictions, *inputs)
+        check_outputs([options.out, predictions], corpus.sources)
         trained = training.train(recipe, corpus, workers)
     save_model(trained.model, options.out)
     _print_card(trained.model.card)
     say(f"Wrote {options.out}.")
-    wanted = np.union1d(trained.rows, np.flatnonzero(np.isnan(corpus.labels)))
+    tested = (corpus.partitions == "test") & (recipe.split.by == "partitions")
+    wanted = np.union1d(trained.rows, np.flatnonzero(tested | np.isnan(corpus.labels)))
     if len(wanted) or options.predictions:
-        write_predictions(predictions, trained.model, corpus, trained.rows, trained.outputs, wanted)
-        say(f"Wrote {len(wanted)} predictions to {predictions}.")
+        count = write_predictions(predictions, trained.model, corpus, trained.rows, trained.outputs, wanted)
+        say(f"Wrote {count} predictions to {predictions}.")
 
 
 def _print_card(card: Card) -> None:
@@ -64,14 +62,12 @@ def _print_card(card: Card) -> None:
 
 def evaluate(options: Namespace) -> None:
     model = load_model(options.model)
-    outputs = [path for path in (options.report, options.predictions) if path]
-    for path in outputs:
-        check_output(path, options.data, Path(options.model))
+    outputs = options.report, options.predictions
+    check_outputs(outputs, [options.data, model_path(options.model)])
     with workers_for(options) as workers:
         evaluation = evaluating.evaluate(model, options.data, workers, columns_for(options), options.partition)
     corpus, summary = evaluation.corpus, evaluation.summary()
-    for path in outputs:
-        check_output(path, *corpus.sources)
+    check_outputs(outputs, corpus.sources)
     if options.json:
         print(msgspec.json.encode(summary).decode())
     else:
@@ -86,15 +82,18 @@ def evaluate(options: Namespace) -> None:
 
 
 def study(options: Namespace) -> None:
+    from training.studies.study import FILE_NAMES
     from training.studies.study import study as run_study
 
     recipe = load_recipe(options.recipe, options.set)
     if any(text.strip().lower().startswith("codebook.size") for text in options.set):  # the sizes to sweep
         sweep = msgspec.structs.replace(recipe.study, sizes=recipe.codebook.sizes)
         recipe = msgspec.structs.replace(recipe, study=sweep)
-    check_output(options.out / "report.html")
+    outputs = [options.out / name for name in FILE_NAMES]
+    check_outputs(outputs, [options.data, options.recipe])
     with workers_for(options) as workers:
         corpus = training.corpus_for(recipe, options.data, workers, columns_for(options))
+        check_outputs(outputs, corpus.sources)
         tables = run_study(recipe, corpus, options.out, workers)
     for table in tables:
         print(f"\n{table.title}")

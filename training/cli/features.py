@@ -11,12 +11,13 @@ from monitor.cli.process import say
 from monitor.errors import SleepgaugeError
 from monitor.frontend.settings import FrontEndSettings
 from monitor.model.bags import BagFeatures
-from monitor.model.file import load_model
-from monitor.places import check_output
+from monitor.model.file import load_model, model_path
+from monitor.storage.files import check_outputs
 from monitor.units import LLD_COUNT, Floats
 from monitor.words.quantiser import Quantiser, weigh
 from training.cli.common import columns_for, workers_for
-from training.corpus.corpus import Clip, load_corpus
+from training.corpus.clip import Clip
+from training.corpus.corpus import load_corpus
 from training.corpus.labels import Target
 from training.features.frames import Frames
 from training.features.openxbow import read_codebook, write_codebook
@@ -40,8 +41,7 @@ def features(options: Namespace) -> None:
         if options.data:
             corpus = load_corpus(options.data, workers, Target(ignored=True), columns_for(options))
             names, clips, sources = corpus.names, corpus.clips, corpus.sources
-        for path in outputs:
-            check_output(path, *sources, Path(options.model or options.codebook or "starter"))
+        check_outputs(outputs, [*sources, model_path(options.model), options.codebook])
         entries = Frames(clips, np.zeros(len(clips), int), front_end, 0, workers).entries if clips else []
 
     def frames() -> Iterator[tuple[str, Floats]]:

@@ -1,23 +1,25 @@
 """A checked corpus, and the one way to get one."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.audio.recording import Recording, read_clip
 from monitor.errors import SleepgaugeError
 from monitor.model.model import Scale, Task
 from monitor.units import Arrays, Floats
 from training.corpus import labels
+from training.corpus.clip import Clip, Segment
 from training.corpus.folders import read_folder
 from training.corpus.labels import Target
 from training.corpus.rows import Columns, Row
 from training.corpus.table import read_table
-from training.work.cache import Cache, file_key
+from training.work.cache import Cache, file_key, key
 from training.work.workers import Workers
 
 MAX_CLIPS = 100_000
@@ -28,20 +30,12 @@ _PARTITIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Clip:
-    path: Path
-    digest: str
-
-    @property
-    def mark(self) -> str:
-        """Enough of the digest to know the clip again."""
-        return self.digest[:12]
-
-
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """Parallel columns. `labels` are ratings or numbers of `classes`, and NaN where there is none."""
+    """Parallel columns. `labels` are ratings or numbers of `classes`, and NaN where there is none.
+
+    `listed` has every row as it was given, with its place in those columns; rows with the same audio share one.
+    """
 
     names: list[str]
     clips: list[Clip]
@@ -51,12 +45,13 @@ class Corpus:
     task: Task
     scale: Scale
     classes: tuple[str, ...]
+    listed: list[tuple[Row, int]]
     table: Path | None = None
 
     @property
     def sources(self) -> list[Path]:
         """The files that no output may overwrite."""
-        return [clip.path for clip in self.clips] + ([self.table] if self.table else [])
+        return [row.path for row, _ in self.listed] + ([self.table] if self.table else [])
 
 
 def load_corpus(path: Path, workers: Workers, target: Target = Target(), columns: Columns = Columns()) -> Corpus:
@@ -85,22 +80,38 @@ def load_corpus(path: Path, workers: Workers, target: Target = Target(), columns
     partitions = np.array([_PARTITIONS.get(row.partition.lower(), "") for row in rows], dtype=str)
     problems += _grouping_problems(rows, values, speakers, partitions)
 
-    inspected = workers.run("Checking audio", [partial(_inspect, row, workers.cache) for row in rows])
-    first_seen: dict[str, Row] = {}
-    for row, (digest, problem) in zip(rows, inspected, strict=True):
-        if problem:
-            problems.append(f"{row.where}: {problem}")
-        elif (twin := first_seen.setdefault(digest, row)) is not row:
-            problems.append(f"{row.where}: {row.name} is a duplicate of {twin.where} ({twin.name}). Remove one.")
+    inspected = _inspect_all(rows, workers)
+    notes, first_with = list(listing.notes), dict[str, int]()
+    for at, (row, found) in enumerate(zip(rows, inspected, strict=True)):
+        notes += found.messages
+        if found.problem:
+            problems.append(f"{row.where}: {found.problem}")
+        elif (first := first_with.setdefault(found.sound, at)) != at:
+            twins = f"{row.where}: {row.title} is a duplicate of {rows[first].where} ({rows[first].title})"
+            if not np.array_equal(values[at], values[first], equal_nan=True):
+                problems.append(f"{twins}, with another label. Remove one.")
+            elif partitions[at] != partitions[first]:
+                problems.append(f"{twins}, in another partition. Remove one.")
+            else:
+                notes.append(f"{twins}, so it is used once.")
     if problems:
         problems.sort(key=lambda text: (len(where := text.partition(":")[0]), where))
         count = f"{len(problems)} problem{'s' * (len(problems) > 1)}"
         raise SleepgaugeError("\n  ".join([f"{path} has {count} to mend:", *problems]))
-    for note in listing.notes:
+    for note in dict.fromkeys(notes):
         workers.say(note)
-    clips = [Clip(row.path, digest) for row, (digest, _) in zip(rows, inspected, strict=True)]
+    kept, place = list(first_with.values()), {sound: at for at, sound in enumerate(first_with)}
     return Corpus(
-        [row.name for row in rows], clips, values, speakers, partitions, target.task, scale, classes, listing.table
+        [rows[at].title for at in kept],
+        [Clip(rows[at].path, inspected[at].digest, rows[at].segment) for at in kept],
+        values[kept],
+        speakers[kept],
+        partitions[kept],
+        target.task,
+        scale,
+        classes,
+        [(row, place[found.sound]) for row, found in zip(rows, inspected, strict=True)],
+        listing.table,
     )
 
 
@@ -125,25 +136,50 @@ def _grouping_problems(
     return problems
 
 
-def _inspect(row: Row, cache: Cache) -> tuple[str, str | None]:
-    """A file's digest, and what is wrong with it. Files that have decoded once are not decoded again."""
+@dataclass(frozen=True)
+class _Inspection:
+    """`digest` stands for the clip as it is stored, and `sound` for its samples, whatever the tags and format."""
+
+    digest: str = ""
+    sound: str = ""
+    messages: tuple[str, ...] = ()
+    problem: str | None = None
+
+
+def _inspect_all(rows: list[Row], workers: Workers) -> list[_Inspection]:
+    """Neighbouring segments of one file go together, so that it is hashed and decoded once."""
+    groups = [list(group) for _, group in groupby(rows, lambda row: row.path)]
+    found = workers.run("Checking audio", [partial(_inspect_file, group, workers.cache) for group in groups])
+    return [one for group in found for one in group]
+
+
+def _inspect_file(rows: list[Row], cache: Cache) -> list[_Inspection]:
+    path, name = rows[0].path, rows[0].name
+    try:
+        if path.is_file():
+            digest = file_key(path)
+            return [_inspect(row, digest, cache) for row in rows]
+        problem = f"the audio file '{name}' is missing. Paths are relative to the table."
+    except OSError as error:
+        problem = f"cannot open {name}: {error.strerror}."
+    return [_Inspection(problem=problem)] * len(rows)
+
+
+def _inspect(row: Row, file_digest: str, cache: Cache) -> _Inspection:
+    """Clips that have decoded once are not decoded again."""
+    digest = file_digest if row.segment == Segment() else key(file_digest, row.segment)
 
     def decode() -> Arrays:
-        recording = Recording(row.path)
-        if not len(read_clip(recording)):
-            raise SleepgaugeError(f"{row.name} holds no samples. Remove the row.")
-        if recording.damage:
-            raise SleepgaugeError(f"{row.name} is cut short or damaged. Restore it, or save what is there anew.")
-        return {"seconds": np.array(recording.seconds)}
+        samples, messages = Clip(row.path, digest, row.segment).read_with_messages()
+        if not len(samples):
+            raise SleepgaugeError(f"{row.title} holds no samples. Remove the row.")
+        return {"sound": np.array(key(samples)), "messages": np.array(messages, str)}
+
+    def for_a_table(message: object) -> str:
+        return re.sub(r"--(channel|track) (\d+)", r"\2 in a column named \1", str(message))
 
     try:
-        if not row.path.is_file():
-            return "", f"the audio file '{row.name}' is missing. Paths are relative to the table."
-        digest = file_key(row.path)
-    except OSError as error:
-        return "", f"cannot open {row.name}: {error.strerror}."
-    try:
-        cache.entry("checked", digest).get(decode)
+        found = cache.entry("checked", digest).get(decode)
     except SleepgaugeError as error:
-        return "", str(error)
-    return digest, None
+        return _Inspection(problem=for_a_table(error))
+    return _Inspection(digest, str(found["sound"]), tuple(map(for_a_table, found["messages"])))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from training.corpus.clip import Segment
+
 
 @dataclass(frozen=True)
 class Columns:
@@ -22,6 +24,12 @@ class Row:
     label: str
     speaker: str = ""
     partition: str = ""
+    segment: Segment = Segment()
+
+    @property
+    def title(self) -> str:
+        """The name, and which part of the file is meant."""
+        return self.name + "".join(f" {name}={value:g}" for name, value in vars(self.segment).items() if value)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -9,9 +10,11 @@ from pathlib import Path
 
 from monitor.errors import SleepgaugeError
 from training.corpus.rows import Columns, Listing, Row
+from training.corpus.segments import SegmentColumns
 from training.corpus.text import check_size, read_text
 
 MAX_TABLE_BYTES = 16 * 2**20
+_SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50  # titles and notes may stand above it
 _USUAL_NAMES = {
     "file": ("filename", "file", "path", "filepath", "audio", "wav"),
@@ -31,12 +34,13 @@ def read_table(path: Path, columns: Columns, audio_folder: Path | None = None) -
         for at, (_, cells) in enumerate(grid[:_HEADER_WITHIN_ROWS]):
             header = [_plain(cell) for cell in cells]
             if all(set(wanted[role]) & set(header) for role in ("file", "label")):
-                found.append((header, grid[at + 1 :]))
+                found.append((header, grid[at:]))
                 break
     if not found:
         raise SleepgaugeError(
             f"{path} has no header with the columns '{columns.file or 'file_name'}' and "
-            f"'{columns.label or 'label'}'. Add one, or name yours with --file-column and --label-column."
+            f"'{columns.label or 'label'}'. Add one, or name yours with --file-column and --label-column. "
+            'If it is there, look for a quote (") above or in it that is not closed.'
         )
     if len(found) > 1:
         raise SleepgaugeError(f"{path} has labels on more than one sheet. Save the right sheet on its own.")
@@ -52,10 +56,16 @@ def read_table(path: Path, columns: Columns, audio_folder: Path | None = None) -
             places[role] = header.index(name)
 
     listing = Listing([], path, says_kss=header[places["label"]] == "kss")
+    segments = SegmentColumns(["" if at in places.values() else name for at, name in enumerate(header)])
     for number, cells in body:
-        if not any(cells) or [_plain(cell) for cell in cells] == header:
+        if swallowed := _swallowed_row(cells, places["file"], audio_folder or path.parent):
+            listing.problems.append(
+                f'row {number}: a quote (") is not closed, and swallows the rows from {swallowed} on. '
+                "Close it or remove it."
+            )
+        elif not any(cells) or [_plain(cell) for cell in cells] == header:
             continue
-        if any(cells[len(header) :]):
+        elif any(cells[len(header) :]):
             listing.problems.append(f"row {number}: more cells than the header. Quote cells that hold a separator.")
         elif len(cells) <= max(places.values()) and len(cells) < len(header) - 1:
             listing.problems.append(f"row {number}: fewer cells than the header. Complete the row or remove it.")
@@ -63,8 +73,23 @@ def read_table(path: Path, columns: Columns, audio_folder: Path | None = None) -
             cell = {role: cells[at] if at < len(cells) else "" for role, at in places.items()}
             name = cell.pop("file")
             audio = (audio_folder or path.parent) / name.replace("\\", "/")
-            listing.rows.append(Row(f"row {number}", name, audio.absolute(), **cell))
+            try:
+                listing.rows.append(Row(f"row {number}", name, audio.absolute(), segment=segments.read(cells), **cell))
+            except ValueError as error:
+                listing.problems.append(f"row {number}: {error}")
     return listing
+
+
+def _swallowed_row(cells: list[str], file_column: int, folder: Path) -> str | None:
+    """The first file that is named on a later line of a cell, where a row would name it. Notes may span lines."""
+    own = cells[file_column] if file_column < len(cells) else ""
+    for line in (line for cell in cells for line in cell.split("\n")[1:]):
+        for separator in _SEPARATORS:
+            pieces = line.split(separator)
+            name = pieces[file_column].strip(' "') if len(pieces) > max(1, file_column) else ""
+            if name and (os.path.isfile(folder / name) or os.path.splitext(name)[1] == os.path.splitext(own)[1] != ""):
+                return name
+    return None
 
 
 def _plain(name: str) -> str:
@@ -77,13 +102,15 @@ def _grids(path: Path) -> Iterator[_Grid]:
         yield from _sheets(path)
         return
     text = read_text(path, "label table", MAX_TABLE_BYTES)
-    try:
-        for separator in ",;\t|":
-            if separator in text:
-                reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-                yield [(reader.line_num, [_text(cell) for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise SleepgaugeError(f"{path} cannot be read as a table ({error}). Save it again as CSV.") from None
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_TABLE_BYTES))  # an open quote makes one cell of the rest
+    for separator in _SEPARATORS:
+        if separator in text:
+            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+            grid, line = [], 1
+            for row in reader:
+                grid.append((line, [_text(cell) for cell in row]))
+                line = reader.line_num + 1
+            yield grid
 
 
 def _sheets(path: Path) -> Iterator[_Grid]:

@@ -5,14 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from monitor.audio.recording import Recording, read_clip
 from monitor.frontend.chain import clip_frames
 from monitor.frontend.deltas import with_deltas
 from monitor.frontend.gate import bundled_weights
 from monitor.frontend.settings import FrontEndSettings
 from monitor.frontend.smile import functionals
 from monitor.units import LLD_COUNT, Arrays, Floats, Ints
-from training.corpus.corpus import Clip
+from training.corpus.clip import Clip
 from training.features import rooms
 from training.work.cache import Cache, Entry, key
 from training.work.workers import Workers
@@ -78,7 +77,7 @@ def _extract(work: list[tuple[Clip, int, Entry]], settings: FrontEndSettings, co
 
 
 def _compute(clip: Clip, seed: int, settings: FrontEndSettings, copies: int) -> Arrays:
-    samples = read_clip(Recording(clip.path, sample_rate=settings.sample_rate))
+    samples = clip.read(settings.sample_rate)
     versions = [clip_frames(samples, settings)]
     for number in range(copies):
         room, rng = (np.random.default_rng([seed, number]), np.random.default_rng([int(clip.digest, 16), number]))

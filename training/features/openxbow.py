@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from monitor.errors import SleepgaugeError
-from monitor.places import replacing
+from monitor.storage.files import replacing
 from monitor.units import Floats
 from monitor.words.quantiser import Quantiser
 from training.corpus.text import read_text

@@ -11,7 +11,7 @@ import numpy as np
 from monitor.errors import SleepgaugeError
 from monitor.model.audeep import clip_below, encode, spectrogram
 from monitor.units import Arrays, Floats, Ints
-from training.corpus.corpus import Clip
+from training.corpus.clip import Clip
 from training.features.block import Block
 from training.features.whole import describe_clips
 from training.recipe import Audeep

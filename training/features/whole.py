@@ -5,9 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from monitor.audio.recording import Recording, read_clip
 from monitor.units import Floats
-from training.corpus.corpus import Clip
+from training.corpus.clip import Clip
 from training.work.cache import Entry
 from training.work.workers import Workers
 
@@ -33,5 +32,5 @@ def describe_clips(
 
 
 def _piece(describe: Callable[[Clip, Floats], Floats], clips: Sequence[Clip], sample_rate: int, entry: Entry) -> None:
-    values = [describe(clip, read_clip(Recording(clip.path, sample_rate=sample_rate))) for clip in clips]
+    values = [describe(clip, clip.read(sample_rate)) for clip in clips]
     entry.write({"values": np.stack(values)[:, None]})

@@ -1,7 +1,6 @@
 """Which clips fit, which choose and which score."""
 
 from dataclasses import dataclass
-from pathlib import PurePath
 
 import numpy as np
 
@@ -67,7 +66,7 @@ def _folds(corpus: Corpus, rows: Ints, count: int) -> tuple[Ints, str]:
     if len(names) > 1:
         return group % count, "speakers"
     # Files that are neighbours by name tend to share a speaker or a session, and namesakes a sentence.
-    stems = [PurePath(corpus.names[row]).stem for row in rows]
+    stems = [corpus.clips[row].path.stem for row in rows]
     names, group = np.unique(stems, return_inverse=True)
     if len(names) < 2:
         names, group = np.unique([corpus.names[row] for row in rows], return_inverse=True)

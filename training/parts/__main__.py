@@ -5,8 +5,9 @@ from pathlib import Path
 
 from rich.console import Console
 
-from monitor.model.archive import write_archive
+from monitor.frontend.gate import bundled_weights
 from monitor.places import ASSETS
+from monitor.storage.archive import write_archive
 from training.parts.gate import train_gate
 from training.parts.material import list_sounds
 from training.parts.voices import train_voices
@@ -17,4 +18,5 @@ parser.add_argument("data", type=Path, help="a folder with emodb/, librispeech/ 
 sounds = list_sounds(parser.parse_args().data)
 with open_workers(console=Console(stderr=True)) as workers:
     write_archive(ASSETS / "gate.npz", b"{}", train_gate(sounds, workers))
+    bundled_weights.cache_clear()
     write_archive(ASSETS / "voices.npz", b"{}", train_voices(sounds, workers))

@@ -8,6 +8,7 @@ from sklearn.mixture import GaussianMixture
 
 from monitor.audio.recording import Recording, read_clip
 from monitor.frontend.chain import clip_frames
+from monitor.frontend.gate import bundled_weights
 from monitor.frontend.settings import FrontEndSettings
 from monitor.personal.voiceprint import MAX_FRAMES, voiced_cepstra
 from monitor.units import SAMPLE_RATE, Arrays, Floats
@@ -39,7 +40,10 @@ def _cepstra(sound: Sound, entry: Entry) -> list[Floats]:
 
 def train_voices(sounds: list[Sound], workers: Workers) -> Arrays:
     speech = [sound for sound in sounds if sound.corpus != "nonspeech"]
-    tasks = [partial(_cepstra, sound, workers.cache.entry("voices", file_key(sound.path))) for sound in speech]
+    tasks = [
+        partial(_cepstra, sound, workers.cache.entry("voices", file_key(sound.path), bundled_weights()))
+        for sound in speech
+    ]
     frames, room_shifts, moods = [], [], defaultdict(list)
     for sound, (clean, *copies) in zip(speech, workers.run("Voices", tasks), strict=True):
         if len(clean) < _MIN_FRAMES:

@@ -6,6 +6,7 @@ from typing import Any
 from monitor.model.model import Model
 from monitor.outputs.text import write_csv
 from monitor.units import Floats, Ints
+from training.corpus.clip import Segment
 from training.corpus.corpus import Corpus
 from training.evaluate import Evaluation
 
@@ -34,9 +35,21 @@ def write_evaluation(evaluation: Evaluation, path: Path) -> None:
     page.save(path)
 
 
-def write_predictions(path: Path, model: Model, corpus: Corpus, rows: Ints, outputs: Floats, every: Ints) -> None:
-    """`file_name,prediction` for `every` row; empty for those that are not among `rows`."""
+def write_predictions(path: Path, model: Model, corpus: Corpus, rows: Ints, outputs: Floats, every: Ints) -> int:
+    """`file_name,prediction` for `every` clip; empty for those that are not among `rows`.
+
+    A table's start, end, channel and track come between the two, if it has them. Returns the number of lines.
+    """
     found = {row: model.prediction(output) for row, output in zip(rows.tolist(), outputs, strict=True)}
-    cells = ((corpus.names[row], found.get(row)) for row in every.tolist())
-    rounded = ((name, round(value, 4) if isinstance(value, float) else value) for name, value in cells)
-    write_csv(path, [("file_name", "prediction"), *rounded])
+    found = {row: round(value, 4) if isinstance(value, float) else value for row, value in found.items()}
+    parts = [name for name in vars(Segment()) if any(getattr(row.segment, name) for row, _ in corpus.listed)]
+    if "end" in parts:
+        parts = list(dict.fromkeys(["start", *parts]))
+    wanted = set(every.tolist())
+    lines = [
+        (row.name, *(getattr(row.segment, name) for name in parts), found.get(clip))
+        for row, clip in corpus.listed
+        if clip in wanted
+    ]
+    write_csv(path, [("file_name", *parts, "prediction"), *lines])
+    return len(lines)

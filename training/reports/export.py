@@ -9,7 +9,7 @@ import numpy as np
 
 from monitor.frontend.smile import lld_names
 from monitor.outputs.text import printable
-from monitor.places import replacing
+from monitor.storage.files import replacing
 from monitor.units import FRAME_RATE, Floats
 
 

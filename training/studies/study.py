@@ -13,6 +13,8 @@ from training.studies.ensemble import study_ensemble
 from training.studies.results import Pool, Table
 from training.work.workers import Workers
 
+FILE_NAMES = ("report.html", "table1.csv", "table2.csv", "table3.csv", "seeds.csv")  # all that a study may write
+
 
 def study(recipe: Recipe, corpus: Corpus, folder: Path, workers: Workers) -> list[Table]:
     """Write a CSV file for each table, and report.html, into `folder`.

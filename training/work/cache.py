@@ -9,10 +9,11 @@ import msgspec
 import numpy as np
 
 from monitor.errors import SleepgaugeError
-from monitor.model.archive import read_archive, write_archive
+from monitor.frontend.settings import REVISION as FRONT_END_REVISION
+from monitor.storage.archive import read_archive, write_archive
 from monitor.units import Arrays
 
-_REVISION = 1  # raise it when a change of code changes what an old key would give
+_REVISION = 2  # raise it when a change of code changes what an old key would give
 
 
 def key(*parts: object) -> str:
@@ -23,7 +24,7 @@ def key(*parts: object) -> str:
             return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
         raise NotImplementedError(type(value))
 
-    return hashlib.sha256(msgspec.json.encode([_REVISION, *parts], enc_hook=plain)).hexdigest()[:32]
+    return hashlib.sha256(msgspec.json.encode([_REVISION, FRONT_END_REVISION, *parts], enc_hook=plain)).hexdigest()[:32]
 
 
 def file_key(path: Path) -> str:
