@@ -8,12 +8,12 @@ import numpy as np
 
 from benchmarks.common import DATA, RATE, read, table
 from benchmarks.speakers import listen
+from monitor.frontend.activity import IN_SOUND
 from monitor.frontend.chain import Describer
 from monitor.frontend.gate import Gate
-from monitor.frontend.level import IN_SOUND, ZONE
 from monitor.frontend.settings import FrontEndSettings
-from training.parts.gate import train_gate
-from training.parts.material import folds, list_sounds
+from training.bundled.gate import train_gate
+from training.bundled.material import folds, list_sounds
 from training.work.workers import open_workers
 
 FOLDS = 4
@@ -23,11 +23,11 @@ def passed(sound, weights, level):
     """Frames passed, and frames that could have: all of a noise; of speech, those that the level stage calls sound."""
     samples = read(sound.path)
     with closing(Describer(FrontEndSettings(level=level))) as describer:
-        frames, marks = describer.push(samples, last=True)
-    kept = len(Gate(keep_pauses=False, weights=weights).push(frames, marks, last=True)[0])
+        frames = describer.push(samples, last=True)
+    kept = len(Gate(keep_pauses=False, weights=weights).push(frames, last=True))
     if sound.corpus == "nonspeech":
         return kept, len(samples) * 100 // RATE
-    return kept, (marks[:, ZONE] == IN_SOUND).sum()
+    return kept, (frames.measures["zone"] == IN_SOUND).sum()
 
 
 def name(sound):

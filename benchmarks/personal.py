@@ -7,14 +7,14 @@ import numpy as np
 from benchmarks.common import DATA, RATE, read, table
 from benchmarks.rooms import NOISES
 from benchmarks.speakers import BORED, NEUTRAL, SAD, listen, talk, unseen_speakers
-from monitor.frontend.chain import clip_frames
+from monitor.frontend.chain import describe_clip
+from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.personal.adapt import with_baseline
-from monitor.personal.entries import FRONT_END
-from monitor.personal.view import View
+from monitor.personal.adapted import AdaptedModel
 from monitor.personal.voiceprint import Voiceprint
+from training.bundled.material import list_sounds
+from training.bundled.voices import train_voices
 from training.features import rooms
-from training.parts.material import list_sounds
-from training.parts.voices import train_voices
 from training.work.workers import open_workers
 
 HALVINGS = 20
@@ -22,22 +22,27 @@ TURN_SECONDS = 30
 
 
 def frames_of(clips):
-    return np.concatenate([clip_frames(clip, FRONT_END) for clip in clips])
+    return np.concatenate([describe_clip(clip, SPEECH_FRONT_END).values for clip in clips])
 
 
 def calibrated(speaker, frames, space=None):
-    model = with_baseline(speaker.model, speaker.model.systems[0].features.of_frames(frames), len(frames) / 100)
-    return View(model, Voiceprint(frames, space), calibrated=True)
+    model = with_baseline(
+        speaker.model, speaker.model.systems[0].features.describe_unordered(frames), len(frames) / 100
+    )
+    return AdaptedModel(model, Voiceprint(frames, space).new_filter, calibrated=True)
 
 
 def halves(speaker):
     """For random halvings of the neutral clips: the second half's value, without and with the first as baseline."""
-    rng, clips = np.random.default_rng(0), [clip_frames(clip, FRONT_END) for clip in speaker.clips(NEUTRAL)]
+    rng, clips = (
+        np.random.default_rng(0),
+        [describe_clip(clip, SPEECH_FRONT_END).values for clip in speaker.clips(NEUTRAL)],
+    )
     found = []
     for _ in range(HALVINGS):
         order = rng.permutation(len(clips))
         first, second = (np.concatenate([clips[at] for at in order[half::2]]) for half in (0, 1))
-        bag = speaker.model.systems[0].features.of_frames(second)
+        bag = speaker.model.systems[0].features.describe_unordered(second)
         found.append([model.outputs([bag])[0] for model in (speaker.model, calibrated(speaker, first).model)])
     return found
 

@@ -34,14 +34,12 @@ from benchmarks.timing import (
     varied_corpus,
 )
 from monitor import Monitor, Reading, load_model
-from monitor.frontend.chain import clip_frames
+from monitor.features.bags.search import LANES, nearest, pack
+from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import FrontEndSettings
-from monitor.model.bags import WindowScorer
 from monitor.model.file import STARTER
 from monitor.outputs.timeline import midnight
 from monitor.storage.history import History
-from monitor.words.search import LANES, nearest, pack
-from monitor.words.window import Window
 from tests.virtual_microphone import sound_server
 from training.features.kmeans import learn_codebook
 
@@ -57,7 +55,7 @@ def row(work, ours, peer, unit, note=""):
 
 
 def standard_frames():
-    frames = clip_frames(read(speech_file(PEER_SECONDS)), FrontEndSettings())
+    frames = describe_clip(read(speech_file(PEER_SECONDS)), FrontEndSettings()).values
     return (frames - frames.mean(axis=0)) / frames.std(axis=0)
 
 
@@ -150,15 +148,15 @@ def api():
     yield row(
         "`Monitor.push`, blocks of 0.1 s, CPU; one block of a minute", push(RATE // 10), push(len(samples)), "ms/s"
     )
-    features, system = load_model().for_gauge()
-    found, scorer = features.quantiser.words(standard_frames()), WindowScorer(features, system.weights[:, 0], 0)
+    model = load_model()
+    (features,) = model.running
+    found = features.quantiser.words(standard_frames())
 
     def readings(seconds):
-        window = Window(100 * seconds, found.shape[1], features.size)
-        window.push(found[:30_000], 0)
-        return stopwatch(
-            lambda: [(window.push(one, 0), scorer.value(window)) for one in np.split(found[:50_000], 1000)]
-        )[0]
+        window = features.window(100 * seconds)
+        window.push(found[:30_000])
+        blocks = np.split(found[:50_000], 1000)
+        return stopwatch(lambda: [(window.push(one), model.unclipped_value([window.vector()])) for one in blocks])[0]
 
     yield row("A reading, 300 s window; a 5 s one", 1000 * readings(300), 1000 * readings(5), "µs")
 

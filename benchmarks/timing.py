@@ -77,12 +77,12 @@ def speech_file(seconds):
 
 def large_model():
     """The starter's front end with 10 x 2 x 4096 words. Only its speed means anything."""
-    from monitor.frontend.chain import clip_frames
+    from monitor.frontend.chain import describe_clip
 
     model = load_model()
     (system,), rng = model.systems, np.random.default_rng(0)
     quantiser = system.features.quantiser
-    frames = clip_frames(read(speech_file(60)), system.features.settings.front_end)
+    frames = describe_clip(read(speech_file(60)), system.features.settings.front_end).values
     drawn = ((frames - quantiser.mean) / quantiser.deviation)[rng.integers(len(frames), size=(10, 4096))]
     books = (drawn + rng.normal(0, 0.3, drawn.shape)).astype(np.float32).reshape(10, 4096, 2, 65).swapaxes(1, 2)
     features = replace(system.features, quantiser=replace(quantiser, codebooks=np.ascontiguousarray(books)))

@@ -6,18 +6,39 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from monitor.errors import SleepgaugeError
     from monitor.model.file import load_model
-    from monitor.stream.clips import score_file
+    from monitor.personal.profile import Profile
+    from monitor.stream.alarm import AlertSettings
     from monitor.stream.monitor import Monitor
     from monitor.stream.reading import Reading
+    from monitor.stream.run import Listener, Run, RunSettings
+    from monitor.stream.score import Score, score_file
 
-__all__ = ["Monitor", "Reading", "SleepgaugeError", "load_model", "score_file"]
+__all__ = [
+    "AlertSettings",
+    "Listener",
+    "Monitor",
+    "Profile",
+    "Reading",
+    "Run",
+    "RunSettings",
+    "Score",
+    "SleepgaugeError",
+    "load_model",
+    "score_file",
+]
 
 _HOMES = {
+    "AlertSettings": "stream.alarm",
+    "Listener": "stream.run",
     "Monitor": "stream.monitor",
+    "Profile": "personal.profile",
     "Reading": "stream.reading",
+    "Run": "stream.run",
+    "RunSettings": "stream.run",
+    "Score": "stream.score",
     "SleepgaugeError": "errors",
     "load_model": "model.file",
-    "score_file": "stream.clips",
+    "score_file": "stream.score",
 }
 
 

@@ -13,4 +13,5 @@ LLD_COUNT = 65
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Records = NDArray[Any]  # an array with named fields
 Arrays = dict[str, NDArray[Any]]

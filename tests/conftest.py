@@ -3,7 +3,7 @@ import pytest
 import soundfile
 from hypothesis import settings
 
-from tests.support import RATE, ROOT, buzz
+from tests.support import RATE, ROOT, buzz, demo, hiss
 from training.work.workers import open_workers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -51,3 +51,15 @@ def cache(tmp_path_factory):
 def workers(cache):
     with open_workers(cache=cache) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def speech_table(tmp_path_factory):
+    """Pieces of the demo, whose label rises as it grows drowsy. The last row is an unlabelled one without speech."""
+    folder, lines = tmp_path_factory.mktemp("speech"), ["file_name,kss"]
+    for at in range(28):
+        soundfile.write(folder / f"{at}.wav", demo()[at * 3 * RATE // 2 :][: 3 * RATE], RATE)
+        lines.append(f"{at}.wav,{1 + at * 9 // 28}")
+    soundfile.write(folder / "quiet.wav", hiss(2), RATE)
+    (folder / "labels.csv").write_text("\n".join([*lines, "quiet.wav,?"]) + "\n")
+    return folder / "labels.csv"

@@ -6,11 +6,12 @@ import sys
 import pytest
 
 import monitor.stream.monitor
+import monitor.stream.run
 import training.encoder
 from tests.support import ROOT
 
 
-@pytest.mark.parametrize("module", [monitor.stream.monitor, training.encoder])
+@pytest.mark.parametrize("module", [monitor.stream.monitor, monitor.stream.run, training.encoder])
 def test_examples_in_docstrings_hold(module):
     result = doctest.testmod(module)
     assert result.attempted and not result.failed

@@ -11,10 +11,10 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from monitor.audio.recording import Recording, read_clip
-from monitor.frontend.chain import clip_frames
+from monitor.features.bags.quantiser import Quantiser, weigh
+from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import FrontEndSettings
 from monitor.units import LLD_COUNT, Floats
-from monitor.words.quantiser import Quantiser, weigh
 from training.features.bags import count_words, learn_member
 
 Clips = Sequence[Floats | str | Path]
@@ -81,5 +81,5 @@ class BagEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def _frames(clip: Floats | str | Path) -> Floats:
     if isinstance(clip, str | Path):
-        return clip_frames(read_clip(Recording(clip)), FrontEndSettings())
+        return describe_clip(read_clip(Recording(clip)), FrontEndSettings()).values
     return np.asarray(check_array(clip, dtype=np.float32, ensure_min_samples=0))

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from monitor.admission.clips import NO_SPEECH
 from monitor.errors import SleepgaugeError
 from monitor.model.model import Model
-from monitor.stream.clips import clip_outputs
+from monitor.model.scales import Scale
+from monitor.stream.score import lack_in_clip, why_unread
 from monitor.units import Floats, Ints
 from training.corpus.clip import Clip
 from training.corpus.corpus import Corpus, load_corpus
@@ -48,7 +50,7 @@ class Evaluation:
         found: dict[str, Any] = metrics.measure(card.task, labels, outputs) | {"clips": len(places)}
         if card.task == "regression" and len(places):
             found |= {"mean_label": float(labels.mean()), "mean_prediction": float(outputs.mean())}
-            if card.scale != "voice":
+            if not card.scale.traits.is_relative:
                 found["rmse"] = metrics.rmse(labels, outputs[:, 0])
         return found
 
@@ -56,17 +58,17 @@ class Evaluation:
 def evaluate(model: Model, path: Path, workers: Workers, columns: Columns, partition: str | None = None) -> Evaluation:
     """Predict every clip, or those of one partition. Clips that the model was fitted to are pointed out."""
     card = model.card
-    corpus = load_corpus(path, workers, Target(card.task, "label", classes=card.classes), columns)
+    corpus = load_corpus(path, workers, Target(card.task, Scale.LABEL, classes=card.classes), columns)
     rows = np.flatnonzero(corpus.partitions == partition) if partition else np.arange(len(corpus.clips))
     if not len(rows):
         raise SleepgaugeError(f"{path} has no partition '{partition}'. Leave --partition out, or add the column.")
     found = workers.run("Scoring", [partial(_outputs, model, corpus.clips[row]) for row in rows])
     notes = [
-        f"No speech was found in {corpus.names[row]}." for row, one in zip(rows, found, strict=True) if one is None
+        f"Left out {corpus.names[row]}. {one}" for row, one in zip(rows, found, strict=True) if isinstance(one, str)
     ]
-    rows = rows[[one is not None for one in found]]
+    rows = rows[[not isinstance(one, str) for one in found]]
     if not len(rows):
-        raise SleepgaugeError(f"No speech was found in any clip of {path}. Check that it lists the right files.")
+        raise SleepgaugeError(f"No clip of {path} can be read. {notes[0]} Check that it lists the right files.")
     scored = np.flatnonzero(~np.isnan(corpus.labels[rows]))
     fitted = set(card.fitted_clips)
     if seen := sum(corpus.clips[row].short_digest in fitted for row in rows[scored]):
@@ -74,8 +76,12 @@ def evaluate(model: Model, path: Path, workers: Workers, columns: Columns, parti
             f"The model was fitted to {seen} of these {len(scored)} clips, so the overall figures flatter it. "
             "Evaluate on unseen speakers, for instance with --partition test."
         )
-    return Evaluation(model, corpus, rows, np.stack([one for one in found if one is not None]), scored, notes)
+    outputs = np.stack([one for one in found if not isinstance(one, str)])
+    return Evaluation(model, corpus, rows, outputs, scored, notes)
 
 
-def _outputs(model: Model, clip: Clip) -> Floats | None:
-    return clip_outputs(model, clip.read(model.systems[0].features.sample_rate))
+def _outputs(model: Model, clip: Clip) -> Floats | str:
+    """Or why there are none."""
+    samples = clip.read(model.systems[0].features.sample_rate)
+    outputs = model.clip_outputs(samples)
+    return why_unread(lack_in_clip(model, samples) or NO_SPEECH) if outputs is None else outputs

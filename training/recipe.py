@@ -3,7 +3,6 @@
 import difflib
 import tomllib
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,18 +10,20 @@ import msgspec
 from msgspec import Meta, Struct
 
 from monitor.errors import SleepgaugeError
+from monitor.features.audeep import SpectrogramSettings
+from monitor.features.bags.features import MAX_ASSIGNMENTS, MAX_MEMBERS
+from monitor.features.kinds import KINDS
 from monitor.frontend.settings import FrontEndSettings
-from monitor.model.audeep import SpectrogramSettings
-from monitor.model.bags import MAX_ASSIGNMENTS, MAX_MEMBERS
-from monitor.model.model import Scale, Task
+from monitor.model.model import Task
+from monitor.model.scales import Scale
 from training.corpus.text import read_text
 
 # The paper lists nine of its ten seeds; the tenth, 2019, is ours.
 PAPER_SEEDS = (1964, 423, 1355, 86, 1052, 1549, 139, 731, 951, 2019)
+_BUNDLED = Path(__file__).parent / "recipes"
 _MAX_RECIPE_BYTES = 64 * 1024
 _KEYWORD_SETTINGS = ("base", "task", "scale", "method", "weighting", "kind", "scaler", "output", "by")  # in any case
 
-Kind = Literal["boaw", "functionals", "audeep"]
 Method = Literal["kmeans++", "random++", "random"]
 Size = Annotated[int, Meta(ge=2, le=16_384)]
 _Seed = Annotated[int, Meta(ge=0, lt=2**32)]
@@ -134,10 +135,10 @@ class Study(_Section, frozen=True):
 class Recipe(_Section, frozen=True):
     name: str = "custom"
     task: Task = "regression"
-    scale: Scale | Literal["corpus"] = "corpus"
+    scale: str = "corpus"
     positive: str | int = ""
     narrowband: bool = False
-    systems: Annotated[tuple[Kind, ...], _Some] = ("boaw",)
+    systems: Annotated[tuple[str, ...], _Some] = ("boaw",)
     front_end: FrontEndSettings = FrontEndSettings()
     codebook: Codebook = Codebook()
     ensemble: Ensemble = Ensemble()
@@ -148,17 +149,26 @@ class Recipe(_Section, frozen=True):
     split: Splitting = Splitting()
     study: Study = Study()
 
+    @property
+    def named_scale(self) -> Scale | None:
+        """None leaves it to the corpus."""
+        return None if self.scale == "corpus" else Scale(self.scale)
+
     def __post_init__(self) -> None:
+        if self.scale not in ("corpus", *Scale):
+            raise ValueError(f"scale must be one of: corpus, {', '.join(Scale)}")
+        if not set(self.systems) <= set(KINDS):
+            raise ValueError(f"systems must be among: {', '.join(KINDS)}")
         if self.task != "regression" and self.regressor.kind != "liblinear":
             raise ValueError(f"task={self.task} needs regressor.kind=liblinear")
-        if self.task != "regression" and self.scale in ("kss", "voice"):
+        if self.task != "regression" and self.named_scale and self.named_scale.traits.limits:
             raise ValueError(f"scale={self.scale} needs task=regression")
         if self.augment.copies and self.front_end.sample_rate != FrontEndSettings().sample_rate:
             raise ValueError("augment.copies needs front_end.sample_rate=16000")
 
 
 def bundled_names() -> list[str]:
-    return sorted(file.name[:-5] for file in files("configs").iterdir() if file.name.endswith(".toml"))
+    return sorted(path.stem for path in _BUNDLED.glob("*.toml"))
 
 
 def load_recipe(source: str | Path, overrides: Sequence[str] = ()) -> Recipe:
@@ -182,7 +192,7 @@ def load_recipe(source: str | Path, overrides: Sequence[str] = ()) -> Recipe:
 
 def _read(source: str) -> dict[str, Any]:
     if source in bundled_names():
-        text = files("configs").joinpath(f"{source}.toml").read_text("utf-8")
+        text = (_BUNDLED / f"{source}.toml").read_text("utf-8")
     elif Path(source).is_file():
         text = read_text(Path(source), "recipe", _MAX_RECIPE_BYTES)
     else:
@@ -190,7 +200,7 @@ def _read(source: str) -> dict[str, Any]:
     try:
         settings = _merge({}, tomllib.loads(text))
     except (ValueError, RecursionError) as error:
-        raise SleepgaugeError(f"Recipe {source} is not valid TOML: {error}. Mend that line.") from None
+        raise SleepgaugeError(f"Recipe {source} is not valid TOML: {error}. Fix that line.") from None
     if not settings:
         raise SleepgaugeError(f'Recipe {source} is empty. Start it with a line such as: base = "live"')
     base = settings.pop("base", None)
@@ -225,8 +235,8 @@ def _check_keys(settings: dict[str, Any], known: dict[str, Any], source: object,
     for name, value in settings.items():
         if name not in known:
             close = difflib.get_close_matches(name, known, 1)
-            mend = f"Did you mean {prefix}{close[0]}?" if close else f"Choose from: {', '.join(known)}."
-            raise SleepgaugeError(f"Recipe {source}: there is no setting {prefix}{name}. {mend}")
+            fix = f"Did you mean {prefix}{close[0]}?" if close else f"Choose from: {', '.join(known)}."
+            raise SleepgaugeError(f"Recipe {source}: there is no setting {prefix}{name}. {fix}")
         if isinstance(value, dict) and isinstance(known[name], dict):
             _check_keys(value, known[name], source, f"{prefix}{name}.")
         elif isinstance(known[name], tuple) and not isinstance(value, list):

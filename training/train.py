@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from monitor.model.model import POINTS_PER_STEP, VOICE_RANGE, Card, Model, System, fuse
+from monitor.model.model import Card, Model, System, fuse
+from monitor.model.scales import POINTS_PER_STEP
 from monitor.units import FRAME_RATE, Floats, Ints
 from training.corpus.corpus import Corpus, load_corpus
 from training.corpus.labels import Target
@@ -16,6 +17,7 @@ from training.corpus.rows import Columns
 from training.fitting import calibration, metrics
 from training.fitting.experiment import Experiment, Fit
 from training.fitting.splits import Split
+from training.kinds.trainers import fit_variants
 from training.recipe import Recipe
 from training.work.workers import Workers
 
@@ -36,7 +38,7 @@ class Trained:
 
 def corpus_for(recipe: Recipe, path: Path, workers: Workers, columns: Columns = Columns()) -> Corpus:
     """The corpus at `path`, with its labels read as the recipe needs them."""
-    return load_corpus(path, workers, Target(recipe.task, recipe.scale, str(recipe.positive)), columns)
+    return load_corpus(path, workers, Target(recipe.task, recipe.named_scale, str(recipe.positive)), columns)
 
 
 def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
@@ -44,11 +46,11 @@ def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
     experiment = Experiment(recipe, corpus, workers)
     plan, problem = experiment.plan(), experiment.problem
     folds = [
-        (split, experiment.choose(experiment.fit(split, f"Fold {number} of {len(plan.folds)}: "), split))
+        (split, experiment.choose(fit_variants(experiment, split, f"Fold {number} of {len(plan.folds)}: "), split))
         for number, split in enumerate(plan.folds, 1)
     ]
     final = plan.final
-    chosen = experiment.choose(experiment.fit(final), final)
+    chosen = experiment.choose(fit_variants(experiment, final), final)
 
     if folds:
         rows = np.concatenate([split.test for split, _ in folds])
@@ -83,17 +85,17 @@ def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
         fitted_clips=tuple(sorted(corpus.clips[row].short_digest for row in fitted)),
     )
 
-    voice = recipe.voice if corpus.scale == "voice" else None
+    voice = recipe.voice if corpus.scale.traits.is_relative else None
     clips = calibration.HeldOutClips(
         fuse(recipe.task, held)[:, 0],
         (corpus.labels[rows] - 1) * POINTS_PER_STEP if voice else corpus.labels[rows],
         corpus.speakers[rows],
-        experiment.frames.lengths[rows, 0] / FRAME_RATE if "boaw" in recipe.systems else np.ones(len(rows)),
+        experiment.frames.lengths[rows, 0] / FRAME_RATE if experiment.uses_frames else np.ones(len(rows)),
     )
     slope, intercept, outputs = 1.0, 0.0, fuse(recipe.task, tested)
     if recipe.task == "regression":
         slope, intercept = calibration.calibrate(clips, voice)
-        limits = VOICE_RANGE if voice else problem.limits
+        limits = corpus.scale.traits.limits or problem.limits
         band = calibration.measure_band(clips, slope * clips.raw + intercept, voice)
         card = msgspec.structs.replace(card, range=limits, band=band, held_out=calibration.held_out_error(clips))
         outputs = (slope * outputs + intercept).clip(*limits)

@@ -85,7 +85,7 @@ class Container:
             for frame in frames:
                 self._end_seconds = max(self._end_seconds, frame.time or 0) + frame.samples / frame.sample_rate
                 yield frame
-        if not self._piped:
+        if not self._piped and not (self.following and self.format == "ogg"):  # a chain states its last link's length
             self.damaged |= self._promised_seconds(track) > 1.01 * self._end_seconds + _SHORTFALL_SECONDS
 
     def _packets(self, track: Any) -> Iterator[Any]:

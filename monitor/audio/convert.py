@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from monitor.errors import SleepgaugeError
+from monitor.errors import SleepgaugeError, checked_number
 from monitor.jit import kernel
 from monitor.units import SAMPLE_RATE, Floats
 
@@ -16,6 +16,7 @@ _LOUDEST = 2.0**31  # float files may hold integer-sized values; their squares m
 _MIX_SAMPLES = 256  # channel weights are revised this often, and at first for every sample
 _MIX_MEMORY = 0.995  # and remember a second or two
 _DEAD_SHARE = 0.01  # a channel 20 dB below the loudest adds only noise
+_FIRST_SAMPLE_WEIGHT = 1e-12  # it may be all offset, so it counts only until there is a second
 _OFFSET_STEP = 0.002  # how fast a channel's offset is followed; it must count as neither sound nor agreement
 
 
@@ -23,8 +24,7 @@ class Converter:
     """(n,) or (n, channels) samples to float32 mono. The output does not depend on the block sizes."""
 
     def __init__(self, source_rate: float, target_rate: int = SAMPLE_RATE) -> None:
-        if not MIN_RATE <= source_rate <= MAX_RATE:
-            raise SleepgaugeError(f"A sample rate of {source_rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz.")
+        checked_number(source_rate, "a sample rate in Hz", MIN_RATE, MAX_RATE)
         self._resampler = None
         if source_rate != target_rate:
             self._resampler = soxr.ResampleStream(source_rate, target_rate, 1)
@@ -32,7 +32,7 @@ class Converter:
         self._reference = self._position = 0
 
     def push(self, samples: NDArray[Any]) -> Floats:
-        samples = to_float(np.asarray(samples))
+        samples = to_float(as_samples(samples))
         if samples.ndim == 2:
             samples = samples[:, 0] if samples.shape[1] == 1 else self._mono(samples)
         return np.asarray(self._resampler.resample_chunk(samples)) if self._resampler else samples
@@ -52,17 +52,27 @@ class Converter:
         return mono
 
 
-def to_float(samples: NDArray[Any]) -> Floats:
-    """float32 around -1 to 1, in the same shape. What is not a number becomes 0."""
+def as_samples(given: object) -> NDArray[Any]:
+    """An array of a shape and a type that cannot be misread."""
+    try:
+        samples = np.asarray(given)
+    except (ValueError, TypeError):
+        raise SleepgaugeError("Samples of uneven shape: give (samples,) or (samples, channels).") from None
+    if samples.dtype.kind != "f" and (samples.dtype.kind not in "iu" or samples.itemsize > 4):
+        kind = samples.dtype if samples.ndim else type(given).__name__
+        raise SleepgaugeError(f"Samples of type {kind}: give an array of floats, or of integers of 8 to 32 bits.")
     if samples.ndim not in (1, 2) or (samples.ndim == 2 and not 0 < samples.shape[1] <= MAX_CHANNELS):
         raise SleepgaugeError(f"Samples of shape {samples.shape}: give (samples,) or (samples, channels).")
+    return samples
+
+
+def to_float(samples: NDArray[Any]) -> Floats:
+    """float32 around -1 to 1, in the same shape. What is not a number becomes 0."""
     if samples.dtype.kind == "f":
         if samples.dtype == np.float32 and np.abs(samples).max(initial=0) <= _LOUDEST:
             return samples
         usable = np.abs(samples, dtype=np.float64) <= _LOUDEST  # false for NaN
         return np.where(usable, samples, 0).astype(np.float32)
-    if samples.dtype.kind not in "iu" or samples.itemsize > 4:
-        raise SleepgaugeError(f"Samples of type {samples.dtype}: give floats, or integers of 8 to 32 bits.")
     scaled: Floats = np.multiply(samples, 2.0 ** (1 - 8 * samples.itemsize), dtype=np.float32)
     return scaled - np.float32(1) if samples.dtype.kind == "u" else scaled
 
@@ -75,16 +85,14 @@ def _mix_down(samples: Floats, mix: Floats, reference: int, position: int, mono:
     """
     weights, energy, agreement, offset = mix[0], mix[1], mix[2], mix[3]
     for at in range(len(samples)):
-        total, pace = 0.0, max(_OFFSET_STEP, 1 / (position + at + 1))
+        pace = max(_OFFSET_STEP, 1 / (position + at + 1))
+        counts = 1.0 if position + at else _FIRST_SAMPLE_WEIGHT
         guide = samples[at, reference] - offset[reference]
         for channel in range(len(weights)):
-            total += weights[channel] * samples[at, channel]
             sound = samples[at, channel] - offset[channel]
             offset[channel] += pace * sound
-            if position + at:
-                energy[channel] += sound * sound
-                agreement[channel] += sound * guide
-        mono[at] = total
+            energy[channel] += counts * sound * sound
+            agreement[channel] += counts * sound * guide
         if (position + at + 1) % _MIX_SAMPLES == 0 or position + at < _MIX_SAMPLES:
             loudest, live, sign = max(energy), 0, -1 if weights[reference] < 0 else 1
             for channel in range(len(weights)):
@@ -99,4 +107,8 @@ def _mix_down(samples: Floats, mix: Floats, reference: int, position: int, mono:
                 weights[channel] /= live
                 energy[channel] *= _MIX_MEMORY
                 agreement[channel] *= _MIX_MEMORY
+        total = 0.0
+        for channel in range(len(weights)):
+            total += weights[channel] * samples[at, channel]
+        mono[at] = total
     return reference

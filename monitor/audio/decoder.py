@@ -93,8 +93,8 @@ class Decoder:
             count = "one audio track" if len(tracks) == 1 else f"{len(tracks)} audio tracks"
             raise SleepgaugeError(f"{self._name} has {count}, so there is no track {self.track}. Choose another.")
         if not tracks or tracks[self.track - 1].codec_context is None:
-            mend = "Choose another with --track." if len(tracks) > 1 else "Give a file that holds sound."
-            raise SleepgaugeError(f"{self._name} has no audio track to decode. {mend}")
+            fix = "Choose another with --track." if len(tracks) > 1 else "Give a file that holds sound."
+            raise SleepgaugeError(f"{self._name} has no audio track to decode. {fix}")
         return tracks[self.track - 1]
 
     def _frames(self) -> Iterator[tuple[Any, float]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.audio.convert import Converter, to_float
+from monitor.audio.convert import Converter, as_samples, to_float
 from monitor.audio.decoder import Decoder, Sound
 from monitor.audio.source import Gap
 from monitor.audio.talkers import TalkerCheck
@@ -103,7 +103,7 @@ class Recording:
                 continue
             if form != (form := (sound.rate, count)):
                 check = TalkerCheck(sound.rate, count) if count > 1 else None
-            held.append(Sound(to_float(sound.samples), sound.rate, sound.hole_seconds))
+            held.append(Sound(to_float(as_samples(sound.samples)), sound.rate, sound.hole_seconds))
             if check:
                 check.push(held[-1].samples)
                 if check.channels:

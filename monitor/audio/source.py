@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from monitor.units import SAMPLE_RATE, Floats
 
@@ -21,6 +21,13 @@ class Source(Protocol):
     name: str
 
     def __iter__(self) -> Iterator[Floats | Gap]: ...
+
+
+@runtime_checkable
+class LiveSource(Source, Protocol):
+    """A microphone. Its `name` may change, and `delay_seconds` is how long ago its latest block was heard."""
+
+    delay_seconds: float
 
 
 def take(source: Source, seconds: float) -> Iterator[Floats | Gap]:

@@ -3,8 +3,8 @@
 import numpy as np
 import soxr
 
-from monitor.frontend.chain import clip_frames
-from monitor.frontend.settings import FrontEndSettings
+from monitor.frontend.chain import describe_clip
+from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.units import FRAME_RATE, SAMPLE_RATE, Floats
 
 _STEP_SECONDS = 0.1
@@ -71,7 +71,7 @@ class TalkerCheck:
         """Music that moves from side to side is no talker."""
         if (samples := self._heard[pair]) is not None:
             mono = soxr.resample(samples, self._rate, SAMPLE_RATE)
-            if len(clip_frames(mono, FrontEndSettings(level=True, gate=True))) < _LEAST_SPEECH_SECONDS * FRAME_RATE:
+            if len(describe_clip(mono, SPEECH_FRONT_END)) < _LEAST_SPEECH_SECONDS * FRAME_RATE:
                 del self._heard[pair]
                 return False
             self._heard[pair] = None

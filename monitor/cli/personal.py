@@ -10,24 +10,25 @@ import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from monitor.admission.clips import AdmittedSpeech
 from monitor.audio.microphone import Microphone
 from monitor.audio.recording import Recording, read_clip
 from monitor.audio.source import Gap, take
 from monitor.cli.process import native_errors_hidden, say, stoppable
 from monitor.cli.streams import prepare
 from monitor.errors import SleepgaugeError
-from monitor.frontend.chain import NO_FRAMES
+from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.model.file import STARTER, load_model, save_model
+from monitor.model.scales import Scale
 from monitor.outputs.terminal import cursor_shown_while_suspended
 from monitor.outputs.text import printable
 from monitor.outputs.wording import KSS_STEPS
 from monitor.personal.adapt import adapt
-from monitor.personal.entries import FRONT_END
 from monitor.personal.profile import RECORDING, Profile
 from monitor.storage.files import check_outputs
-from monitor.stream.clips import Speech
 from monitor.stream.reading import STATES
-from monitor.units import SAMPLE_RATE, Floats
+from monitor.stream.score import why_unread
+from monitor.units import FRAME_RATE, SAMPLE_RATE, Floats
 
 _CALIBRATION_SECONDS, _CHECKIN_SECONDS = 30, 20
 _DEAD_SECONDS = 3
@@ -64,11 +65,13 @@ def checkin(options: Namespace) -> None:
     elif options.export:
         check_outputs([options.export], [profile.require().path, STARTER])
         rated = [entry for entry in entries if entry.kss]
-        view = adapt(load_model(), profile, rated[-1].microphone if rated else None)
-        if view.model.card.scale != "kss":
-            raise SleepgaugeError(f"'{profile.name}' has earned no personal model yet; keep checking in. {view.note}")
-        save_model(view.model, options.export, private=True)
-        say(f"Wrote {options.export}. {view.note}")
+        adapted = adapt(load_model(), profile, rated[-1].microphone if rated else None)
+        if adapted.model.card.scale is not Scale.KSS:
+            raise SleepgaugeError(
+                f"'{profile.name}' has earned no personal model yet; keep checking in. {adapted.note}"
+            )
+        save_model(adapted.model, options.export, private=True)
+        say(f"Wrote {options.export}. {adapted.note}")
     else:
         now = datetime.now().astimezone()
         if options.at and options.at > now + _CLOCK_SLACK:
@@ -107,11 +110,14 @@ def _speech(options: Namespace, seconds: int, advice: str = "") -> tuple[Floats,
             say(f"{advice}Talk freely for {seconds} s, as if to a friend; do not read aloud. For instance:")
             say(f"  {random.choice(_QUESTIONS)}")
             blocks, source = [np.concatenate(list(_listen(microphone, seconds)))], microphone.name
-    speech = Speech(blocks, FRONT_END, reads_narrowband=False)
-    frames = np.concatenate([NO_FRAMES, *speech])
+    speech = AdmittedSpeech(blocks, SPEECH_FRONT_END, reads_narrowband=False)
+    frames, is_recording = speech.whole(), source == RECORDING
     if speech.lack:
-        raise SleepgaugeError(f"{speech.lack} Nothing was saved; try again with clear speech.")
-    return frames, source
+        raise SleepgaugeError(f"{why_unread(speech.lack, is_recording=is_recording)} Nothing was saved.")
+    if speech.fault:
+        cause = why_unread(speech.fault, is_recording=is_recording)
+        say(f"Left out {speech.refused_frames / FRAME_RATE:.0f} s of the speech. {cause}")
+    return frames.values, source
 
 
 def _listen(microphone: Microphone, seconds: int) -> Iterator[Floats]:

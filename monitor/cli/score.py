@@ -5,36 +5,55 @@ import sys
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 
+from monitor.audio.recording import Recording
+from monitor.cli.options import EACH
 from monitor.cli.process import fail, say
 from monitor.errors import SleepgaugeError
 from monitor.model.file import load_model
 from monitor.outputs.text import write_rows
-from monitor.stream.clips import Score, score_file
+from monitor.stream.score import Score, score_file
 
 _MAX_THREADS = 8  # beyond this the interpreter's lock is the limit
 
+_Result = tuple[int | None, Score | SleepgaugeError]  # for one channel, or for the whole file
+
 
 def score(options: Namespace) -> int:
-    model, status = load_model(options.model), 0
+    model, status, each = load_model(options.model), 0, options.channel == EACH
 
-    def attempt(name: str) -> Score | SleepgaugeError:
+    def attempt(name: str) -> list[_Result]:
         try:
-            return score_file(name, model)
+            channels = _channels(name, options.track) if each else [options.channel]
+            return [(one, score_file(name, model, channel=one, track=options.track)) for one in channels]
         except SleepgaugeError as error:
-            return error
+            return [(None, error)]
 
-    write_rows(sys.stdout, [("file_name", "prediction")])
+    write_rows(sys.stdout, [("file_name", "channel", "prediction") if each else ("file_name", "prediction")])
     pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
     try:
-        for name, result in zip(options.files, pool.map(attempt, options.files), strict=True):
-            if isinstance(result, SleepgaugeError):
-                status, result = fail(str(result)), Score(None)
-            for message in (result.damage, result.note and f"{name}: {result.note}"):
-                if message:
-                    say(message)
-            value = result.prediction
-            write_rows(sys.stdout, [(name, round(value, 4) if isinstance(value, float) else value)])
+        for name, results in zip(options.files, pool.map(attempt, options.files), strict=True):
+            messages: list[str] = []
+            for channel, result in results:
+                if isinstance(result, SleepgaugeError):
+                    status, result = fail(str(result)), Score(None)
+                messages += result.messages
+                if result.note:
+                    messages.append(f"{name}, channel {channel}: {result.note}" if each else f"{name}: {result.note}")
+                value = round(result.prediction, 4) if isinstance(result.prediction, float) else result.prediction
+                write_rows(sys.stdout, [(name, channel, value) if each else (name, value)])
             sys.stdout.flush()
+            for message in dict.fromkeys(messages):
+                say(message)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     return status
+
+
+def _channels(name: str, track: int | None) -> range:
+    recording = Recording(name, track=track)
+    with recording.opened() as decoder:
+        if decoder.piped:
+            raise SleepgaugeError(
+                f"{recording.name} is a pipe, which can be read only once. Save it to a file, or choose one --channel."
+            )
+        return range(1, decoder.channel_count + 1)

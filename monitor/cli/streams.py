@@ -1,24 +1,26 @@
 """The commands `live`, `replay` and `demo`."""
 
+import os
 import sys
-import time
 from argparse import Namespace
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from monitor.audio.source import Source
 from monitor.cli.process import native_errors_hidden, say, stoppable
-from monitor.cli.session import Session
 from monitor.errors import SleepgaugeError
 from monitor.jit import on_first_compile
 from monitor.model.file import load_model, model_path
-from monitor.personal.adapt import adapt
+from monitor.model.model import Model
+from monitor.outputs.alerts import Alerter
+from monitor.outputs.lines import LinePrinter, json_line, plain_line
+from monitor.outputs.trend import Trend
 from monitor.personal.profile import DEFAULT_NAME, Profile
-from monitor.personal.view import View
 from monitor.places import ASSETS
 from monitor.storage.files import check_outputs
-from monitor.stream.reading import Reading
+from monitor.stream.alarm import AlertSettings
+from monitor.stream.run import Listener, Run, RunSettings
 from monitor.stream.warmup import warm_up
-from monitor.units import SAMPLE_RATE
 
 _BLOCK_SECONDS = 0.25  # of a recording that is paced or piped, as a microphone's
 
@@ -30,33 +32,19 @@ def prepare() -> None:
 
 def live(options: Namespace) -> None:
     from monitor.audio.microphone import Microphone
+    from monitor.outputs.recorder import Recorder
     from monitor.storage.history import History
-    from monitor.storage.recorder import Recorder
 
     model, profile = load_model(options.model), Profile(options.profile or DEFAULT_NAME)
     model.for_gauge()
-    with stoppable(), native_errors_hidden(), ExitStack() as stack:
+    with native_errors_hidden(), ExitStack() as unhurried, stoppable():
         microphone = Microphone(options.device, watch_name=profile.path.exists())
-        identity = microphone.name
         prepare()
-        session = Session(adapt(model, profile, identity), options)
-
-        def follow_microphone(_: Reading) -> None:
-            nonlocal identity
-            if microphone.name != identity:
-                identity = microphone.name
-                session.monitor.switch_view(adapt(model, profile, identity))
-                session.tell(f"The microphone is now {identity}. {session.monitor.view.note}")
-
-        def record(reading: Reading) -> None:
-            moment = time.time() - microphone.delay_seconds - (session.samples / SAMPLE_RATE - reading.time)
-            recorder.add(reading, moment, calibrated=session.monitor.view.calibrated)
-
+        run, trend = _new_run(microphone, model, profile, options)
         if not options.no_history:
-            recorder = stack.enter_context(Recorder(History(profile.name), session.tell))
-            session.listeners.append(record)
-        session.listeners.append(follow_microphone)
-        session.run(stack.enter_context(microphone), seconds=options.duration)
+            run.listeners.append(unhurried.enter_context(Recorder(History(profile.name), run.tell)))
+        with microphone:
+            _follow(run, trend)
 
 
 def replay(options: Namespace, name: str | None = None) -> None:
@@ -68,27 +56,46 @@ def replay(options: Namespace, name: str | None = None) -> None:
         raise SleepgaugeError("Standard input is a terminal. Pipe audio in, as in: arecord | sleepgauge replay -")
     block_seconds = _BLOCK_SECONDS if piped else min(BULK_SECONDS, _BLOCK_SECONDS * max(1, options.speed / 2))
     recording = Recording(options.file, track=options.track, channel=options.channel, block_seconds=block_seconds)
-    model = load_model(options.model)
-    view = adapt(model, Profile(options.profile).require()) if options.profile else View(model)
-    session = Session(view, options, keys=options.file != "-")
+    source, model = Paced(recording, options.speed, name), load_model(options.model)
+    profile = Profile(options.profile).require() if options.profile else None
+    run, trend = _new_run(source, model, profile, options, keys=options.file != "-")
     if options.report:
-        from monitor.outputs import timeline
+        from monitor.outputs.timeline import TimelineKeeper
 
         check_outputs([options.report], [options.file, model_path(options.model)])
-        shown = timeline.Timeline(name or recording.name, 0, options.hop, options.hop, on_clock=False)
-        session.listeners.append(lambda reading: timeline.extend(shown, reading, calibrated=view.calibrated))
+        run.listeners.append(keeper := TimelineKeeper(source.name, options.hop))
     with suppress(KeyboardInterrupt), stoppable(), recording.opened():
         prepare()
-        session.run(Paced(recording, options.speed, name))
+        _follow(run, trend)
     for message in recording.messages:
         say(message)
     if options.report:
         from monitor.outputs.report_page import write_report
 
-        write_report(shown, options.report)
+        write_report(keeper.timeline, options.report)
         say(f"Wrote {options.report}.")
 
 
 def demo(options: Namespace) -> None:
     options.file, options.track, options.channel = str(ASSETS / "demo.opus"), None, None
     replay(options, "demo: a synthetic voice")
+
+
+def _new_run(
+    source: Source, model: Model, profile: Profile | None, options: Namespace, *, keys: bool = True
+) -> tuple[Run, Trend]:
+    alerts = AlertSettings(options.alert_threshold, options.alert_hysteresis, options.alert_seconds)
+    settings = RunSettings(options.window, options.hop, alerts, getattr(options, "duration", None))
+    trend = Trend()
+    output: Listener = LinePrinter(sys.stdout, json_line if options.json else plain_line, say)
+    if not options.json and sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
+        from monitor.outputs.display import Display  # rich is not needed for lines
+
+        output = Display(trend, say, keys=keys)
+    return Run(source, model, settings, profile=profile, listeners=[trend, output, Alerter(options.on_alert)]), trend
+
+
+def _follow(run: Run, trend: Trend) -> None:
+    with suppress(KeyboardInterrupt, BrokenPipeError):
+        run.run()
+    say(trend.summary())

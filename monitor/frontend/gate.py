@@ -4,12 +4,13 @@ from functools import cache
 
 import numpy as np
 
-from monitor.frontend.level import IN_SOUND, NEAR_SOUND, TIME, ZONE
+from monitor.frontend.activity import IN_SOUND, NEAR_SOUND
+from monitor.frontend.frames import NO_FRAMES, Frames, joined
 from monitor.frontend.smile import F0, GAIN_DEPENDENT
 from monitor.jit import kernel
 from monitor.places import ASSETS
 from monitor.storage.archive import read_archive
-from monitor.units import LLD_COUNT, Arrays, Floats, Ints, Mask
+from monitor.units import LLD_COUNT, Arrays, Floats, Ints, Mask, Records
 
 STEP_FRAMES = 10
 CONTEXT_FRAMES = 100
@@ -69,60 +70,62 @@ def log_odds(found: Floats, weights: Arrays) -> Floats:
     return odds
 
 
-def judged_stops(marks: Floats, first: int = 0) -> Ints:
+def judged_stops(measures: Records, first: int = 0) -> Ints:
     """The ends of the steps, from row `first` on, that are near a sound."""
-    starts = np.arange(first, len(marks), STEP_FRAMES)
+    starts = np.arange(first, len(measures), STEP_FRAMES)
     if not len(starts):
         return starts
-    near = np.maximum.reduceat(marks[:, ZONE], starts) >= NEAR_SOUND
-    return np.minimum(starts[near] + STEP_FRAMES, len(marks))
+    near = np.maximum.reduceat(measures["zone"], starts) >= NEAR_SOUND
+    return np.minimum(starts[near] + STEP_FRAMES, len(measures))
 
 
 class Gate:
     """Passes the frames of speech. Step: 100 ms; at the start of speech it needs 300 ms or more.
 
-    A passed frame's `TIME` becomes the moment of the decision. With `keep_pauses`, the short pauses in and
-    around speech pass too.
+    With `keep_pauses`, the short pauses in and around speech pass too.
     """
 
     def __init__(self, *, keep_pauses: bool, weights: Arrays | None = None) -> None:
         self._weights = weights or bundled_weights()
         self._least_zone = NEAR_SOUND if keep_pauses else IN_SOUND
-        self._frames: Floats = np.empty((0, 2 * LLD_COUNT), np.float32)
-        self._marks: Floats = np.empty((0, 6))
+        self._frames = NO_FRAMES
         self._judged = 0  # rows that whole steps have covered
         self._waiting = 0  # the first row that may yet be admitted
         self._evidence = 0.0
         self._open = False
-        self._last_step_time = 0.0
+        self._last_step_time = 0
+        self._last_passed_time = -1
 
     @property
-    def unjudged(self) -> Floats:
-        """The marks of the frames that wait for their step to fill."""
-        return self._marks[self._judged :]
+    def unjudged(self) -> Records:
+        """The measures of the frames that wait for their step to fill."""
+        return self._frames.measures[self._judged :]
 
-    def push(self, frames: Floats, marks: Floats, *, last: bool = False) -> tuple[Floats, Floats]:
-        frames, marks = np.concatenate([self._frames, frames]), np.concatenate([self._marks, marks])
+    def push(self, frames: Frames, *, last: bool = False) -> Frames:
+        frames = joined([self._frames, frames])
         whole = len(frames) if last else len(frames) - (len(frames) - self._judged) % STEP_FRAMES
-        stops = judged_stops(marks[:whole], self._judged)
-        decided = np.full(len(frames), -1.0)
+        stops = judged_stops(frames.measures[:whole], self._judged)
+        decided = np.full(len(frames), -1)
         if len(stops):
-            voiced = np.concatenate([[0], np.cumsum(frames[:, F0] > 0)])
+            voiced = np.concatenate([[0], np.cumsum(frames.values[:, F0] > 0)])
             has_voice = voiced[stops] - voiced[np.maximum(stops - STEP_FRAMES, 0)] >= _VOICED_FRAMES
-            odds = log_odds(statistics(frames, stops), self._weights) - _CAUTION
-            self._decide(stops, odds, has_voice, marks, decided)
-        passed: Mask = (decided >= 0) & (marks[:, ZONE] >= self._least_zone)
-        passed_marks = marks[passed]
-        passed_marks[:, TIME] = decided[passed]
+            odds = log_odds(statistics(frames.values, stops), self._weights) - _CAUTION
+            self._decide(stops, odds, has_voice, frames.measures, decided)
+        passes: Mask = (decided >= 0) & (frames.measures["zone"] >= self._least_zone)
+        passed = frames[passes]
+        if len(passed):
+            times = passed.measures["time"]
+            passed.measures["decided"] = decided[passes]
+            passed.measures["pause_frames"] = times - np.concatenate([[self._last_passed_time], times[:-1]]) - 1
+            self._last_passed_time = times[-1]
         dropped = max(0, whole - _BACKFILL_FRAMES)
-        self._frames, self._marks = frames[dropped:], marks[dropped:]
+        self._frames = frames[dropped:]
         self._judged, self._waiting = whole - dropped, max(0, self._waiting - dropped)
-        return frames[passed], passed_marks
+        return passed
 
-    def _decide(self, stops: Ints, odds: Floats, has_voice: Mask, marks: Floats, decided: Floats) -> None:
+    def _decide(self, stops: Ints, odds: Floats, has_voice: Mask, measures: Records, decided: Ints) -> None:
         odds = odds.clip(-_MAX_STEP_EVIDENCE, _MAX_STEP_EVIDENCE)
-        ends = marks[stops - 1]
-        columns = stops, odds, has_voice, ends[:, TIME], ends[:, ZONE]
+        columns = stops, odds, has_voice, measures["time"][stops - 1], measures["zone"][stops - 1]
         for stop, step, voice, time, zone in zip(*(column.tolist() for column in columns), strict=True):
             if time - self._last_step_time > _PAUSE_FRAMES:
                 self._evidence, self._open = 0.0, False

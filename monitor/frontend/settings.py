@@ -20,3 +20,6 @@ class FrontEndSettings(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if (self.level or self.gate) and self.sample_rate != SAMPLE_RATE:
             raise ValueError(f"level and gate need a sample_rate of {SAMPLE_RATE}")
+
+
+SPEECH_FRONT_END = FrontEndSettings("ComParE_2016", level=True, gate=True)  # of profiles, and of the starter

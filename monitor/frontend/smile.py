@@ -33,6 +33,8 @@ RASTA, MFCC = slice(10, 36), slice(51, 65)
 GAIN_DEPENDENT = (6, 8, 36, 37, 42, 48, 50)  # loudness, energies, flux, slope, harmonicity
 
 _SETUP = threading.Lock()  # openSMILE keeps global state while it reads a config
+if sys.platform != "win32":  # a child must not inherit the lock while another thread holds it
+    os.register_at_fork(before=_SETUP.acquire, after_in_parent=_SETUP.release, after_in_child=_SETUP.release)
 
 
 @cache
@@ -124,7 +126,7 @@ class LldStream:
     """One long-lived openSMILE on its own thread. Step: 10 ms. Latency: 7 to `LAG_FRAMES` frames."""
 
     def __init__(self, feature_set: str, sample_rate: int = SAMPLE_RATE) -> None:
-        self._rate = sample_rate
+        self._rate, self._process = sample_rate, os.getpid()
         self._written = self._received = 0
         self._taken = 0
         self._ring = _new_ring(_RING_FRAMES)
@@ -172,7 +174,7 @@ class LldStream:
 
     def close(self) -> None:
         """Let openSMILE finish the few seconds that it may hold, and free it."""
-        if self._smile is not None:
+        if self._smile is not None and self._process == os.getpid():  # a forked child has no thread to end
             self._smile.external_audio_source_set_eoi("source")
             self._thread.join()
             with _SETUP:

@@ -1,1 +1,1 @@
-"""What turns a bag, or a whole clip, into a number, and the file that holds it."""
+"""What turns features into a number on a scale, and the file that holds it."""

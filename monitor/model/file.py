@@ -1,25 +1,23 @@
 """Reading and writing model files. The format is described in docs/storage.md."""
 
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 from msgspec import Struct
 
 from monitor.errors import SleepgaugeError
-from monitor.model.audeep import AudeepFeatures, AudeepSettings
-from monitor.model.bags import BagFeatures, BagSettings
-from monitor.model.functionals import FunctionalFeatures, FunctionalSettings
-from monitor.model.model import Card, Features, Model, System
+from monitor.features.kinds import KINDS
+from monitor.frontend.settings import REVISION
+from monitor.model.model import Card, Model, System
 from monitor.places import ASSETS
 from monitor.storage.archive import MAX_BYTES, damaged, read_archive, within, write_archive
 from monitor.units import Arrays
 
 FORMAT = "sleepgauge-model"
-VERSION = 1
+VERSION = 2
 STARTER = ASSETS / "starter.model"
-
-_Settings = BagSettings | FunctionalSettings | AudeepSettings
 
 
 class _Stamp(Struct):
@@ -29,7 +27,8 @@ class _Stamp(Struct):
 
 class _Header(_Stamp):
     card: Card
-    systems: tuple[_Settings, ...]
+    systems: tuple[Any, ...]  # the settings of each one's features
+    front_end_revision: int = 1  # version 1 does not state it
 
 
 def save_model(model: Model, path: Path, *, private: bool = False) -> None:
@@ -39,7 +38,8 @@ def save_model(model: Model, path: Path, *, private: bool = False) -> None:
         arrays |= {f"{index}/{name}": array for name, array in own.items()}
     if sum(array.nbytes for array in arrays.values()) > MAX_BYTES:
         raise SleepgaugeError(f"The model would pass {MAX_BYTES >> 20} MB. Use fewer or smaller codebooks.")
-    header = _Header(FORMAT, VERSION, model.card, tuple(system.features.settings for system in model.systems))
+    settings = tuple(system.features.settings for system in model.systems)
+    header = _Header(FORMAT, VERSION, model.card, settings, REVISION)
     write_archive(path, msgspec.json.encode(header), arrays, mode=0o600 if private else 0o666)
 
 
@@ -62,6 +62,8 @@ def load_model(path: str | Path | None = None) -> Model:
                 "Upgrade sleepgauge."
             )
         header = msgspec.json.decode(text, type=_Header)
+        if header.front_end_revision > REVISION:
+            raise SleepgaugeError(f"{path} was trained with the front end of a newer sleepgauge. Upgrade sleepgauge.")
         if not all(array.dtype.kind == "f" and np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("it holds values that are not finite numbers")
         if not header.systems or not header.card.range[0] < header.card.range[1]:
@@ -69,18 +71,15 @@ def load_model(path: str | Path | None = None) -> Model:
         outputs = len(header.card.classes) if header.card.task == "classification" else 1
         systems = (_system(settings, within(arrays, i), outputs) for i, settings in enumerate(header.systems))
         return Model(header.card, tuple(systems))
-    except (msgspec.MsgspecError, ValueError, KeyError, IndexError, RecursionError) as error:
+    except (msgspec.MsgspecError, ValueError, TypeError, KeyError, IndexError, RecursionError) as error:
         raise damaged(path, "model file", error) from None
 
 
-def _system(settings: _Settings, arrays: Arrays, outputs: int) -> System:
-    features: Features
-    if isinstance(settings, BagSettings):
-        features = BagFeatures.restore(settings, arrays)
-    elif isinstance(settings, AudeepSettings):
-        features = AudeepFeatures.restore(settings, arrays)
-    else:
-        features = FunctionalFeatures(settings)
+def _system(settings: Any, arrays: Arrays, outputs: int) -> System:
+    kind = {kind.Settings.__struct_config__.tag: kind for kind in KINDS.values()}.get(settings["kind"])
+    if kind is None:
+        raise ValueError(f"this sleepgauge knows no features of the kind '{settings['kind']}'")
+    features = kind.restore(msgspec.convert(settings, kind.Settings), arrays)
     if arrays["weights"].shape != (features.size, outputs) or arrays["bias"].shape != (outputs,):
         raise ValueError("its weights do not match its features")
     return System(features, arrays["weights"], arrays["bias"])

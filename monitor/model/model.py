@@ -8,20 +8,13 @@ import numpy as np
 from msgspec import Struct
 
 from monitor.errors import SleepgaugeError
-from monitor.model.audeep import AudeepFeatures
-from monitor.model.bags import BagFeatures
+from monitor.features.base import Features
+from monitor.features.running import RunningFeatures, RunningSettings
 from monitor.model.band import Band
-from monitor.model.functionals import FunctionalFeatures
+from monitor.model.scales import Scale
 from monitor.units import SAMPLE_RATE, Floats
 
-Scale = Literal["voice", "kss", "label"]
 Task = Literal["regression", "classification", "detection"]
-Features = BagFeatures | FunctionalFeatures | AudeepFeatures
-
-KSS_RANGE = (1.0, 9.0)
-VOICE_RANGE = (0.0, 100.0)
-NEUTRAL_VOICE = 50.0
-POINTS_PER_STEP = 12.5  # of the voice scale, for each step of a 1-9 label
 
 
 class HeldOut(Struct, frozen=True):
@@ -56,6 +49,7 @@ class System:
     bias: Floats
 
     def outputs(self, vector: Floats) -> Floats:
+        # einsum stays out of BLAS, whose threads would spin between readings.
         return np.asarray(np.einsum("i,io", vector, self.weights) + self.bias)
 
 
@@ -64,19 +58,19 @@ class Model:
     card: Card
     systems: tuple[System, ...]
 
-    def streamable(self) -> tuple[BagFeatures, System] | None:
-        """The bags and their weights, if this model can follow a stream."""
-        system = self.systems[0]
-        if len(self.systems) > 1 or self.card.task != "regression":
-            return None
-        if not isinstance(system.features, BagFeatures) or system.features.sample_rate != SAMPLE_RATE:
-            return None
-        return system.features, system
+    @property
+    def running(self) -> tuple[RunningFeatures, ...]:
+        """The features of every system if this model can follow a stream, and otherwise nothing."""
+        found = tuple(system.features for system in self.systems if isinstance(system.features, RunningFeatures))
+        one_stream = len({features.settings.front_end for features in found}) == 1
+        if self.card.task != "regression" or len(found) < len(self.systems) or not one_stream:
+            return ()
+        return found if found[0].sample_rate == SAMPLE_RATE else ()
 
-    def for_gauge(self) -> tuple[BagFeatures, System]:
-        """As `streamable`, but raises unless the model has also earned a gauge."""
-        parts, held_out = self.streamable(), self.card.held_out
-        if parts is None:
+    def for_gauge(self) -> RunningSettings:
+        """What the stream must be like. Raises unless the model can follow one and has earned a gauge."""
+        held_out = self.card.held_out
+        if not self.running:
             raise SleepgaugeError(
                 f"The gauge needs a BoAW regression model at 16 kHz, and '{self.card.name}' is not one. "
                 "Use it with `score` or `evaluate`, or train the recipe `live`."
@@ -87,13 +81,23 @@ class Model:
                 f"The held-out error of '{self.card.name}' is no better than guessing the mean{errors}, "
                 "or only by chance, so the gauge will not show it. Train on more or better-labelled speech."
             )
-        return parts
+        return self.running[0].settings
 
     def outputs(self, vectors: Sequence[Floats]) -> Floats:
         """The fused outputs for one feature vector of each system."""
         each = [system.outputs(vector)[None] for system, vector in zip(self.systems, vectors, strict=True)]
         fused: Floats = fuse(self.card.task, each)[0]
         return fused.clip(*self.card.range) if self.card.task == "regression" else fused
+
+    def clip_outputs(self, samples: Floats) -> Floats | None:
+        """The outputs for a clip treated as training treats it, or None if it holds nothing to read."""
+        vectors = [system.features.of_clip(samples) for system in self.systems]
+        found = [vector for vector in vectors if vector is not None]
+        return self.outputs(found) if len(found) == len(vectors) else None
+
+    def unclipped_value(self, vectors: Sequence[Floats]) -> float:
+        """A regression model's value for one feature vector of each system, wherever it falls."""
+        return sum(float(s.outputs(v)[0]) for s, v in zip(self.systems, vectors, strict=True)) / len(vectors)
 
     def prediction(self, outputs: Floats) -> float | str:
         """A value, a class, or the confidence of a detection."""

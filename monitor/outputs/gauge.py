@@ -4,11 +4,12 @@ import textwrap
 from dataclasses import dataclass
 from functools import lru_cache
 
+from monitor.model.scales import Scale
 from monitor.outputs import wording
 from monitor.outputs.text import printable
 from monitor.outputs.trend import TREND_SECONDS, Trend, minutes
-from monitor.personal.view import View
-from monitor.stream.reading import STATES, Reading
+from monitor.personal.adapted import AdaptedModel
+from monitor.stream.reading import Reading, advice
 
 Line = tuple[tuple[str, str], ...]  # (text, rich style)
 
@@ -41,25 +42,26 @@ class Status:
     """What the gauge shows besides the readings."""
 
     source: str
-    view: View
+    adapted: AdaptedModel
     window_seconds: float
     level_db: float = -120.0
     speaking: bool = False
     notice: str = ""
     keys: bool = True
+    is_recording: bool = False
 
 
 def draw(status: Status, trend: Trend, width: int, height: int, glyphs: Glyphs) -> list[Line]:
     """At most `height` lines of at most `width` cells. Blank lines go first when there is too little room."""
     width = min(width, _WIDEST)
-    card, reading = status.view.model.card, trend.latest
+    card, reading = status.adapted.model.card, trend.latest
     clock = minutes(reading.time if reading else 0)
     source = printable(status.source)[-max(1, width - 13 - len(clock)) :]
-    notice = status.notice + f" Audio lost: {trend.lost_seconds:.1f} s." * (trend.lost_seconds > 0)
+    notice = status.notice + trend.loss
     lines: list[Line] = [
         (("sleepgauge  ", "bold"), (source.ljust(width - 12 - len(clock)), ""), (clock, "dim")),
         (),
-        *_headline(reading, card.range, width),
+        *_headline(reading, card.range, width, is_recording=status.is_recording),
         _bar(reading, card.range, width, glyphs),
         _axis(card.scale, card.range, width),
         (),
@@ -68,8 +70,8 @@ def draw(status: Status, trend: Trend, width: int, height: int, glyphs: Glyphs) 
         *_meters(status, reading, width, glyphs),
         (),
         *_wrap(notice, width, "yellow"),
-        *_wrap(wording.meaning(status.view), width, ""),
-        *_wrap(status.view.note, width, "dim"),
+        *_wrap(wording.meaning(status.adapted), width, ""),
+        *_wrap(status.adapted.note, width, "dim"),
         (("space pause   q quit" if status.keys else "Ctrl-C quit", "dim"),),
     ]
     while len(lines) > height and () in lines:
@@ -107,18 +109,20 @@ def _share(value: float, limits: tuple[float, float]) -> float:
     return min(max((value - limits[0]) / (limits[1] - limits[0]), 0.0), 1.0)
 
 
-def _headline(reading: Reading | None, limits: tuple[float, float], width: int) -> tuple[Line, ...]:
+def _headline(
+    reading: Reading | None, limits: tuple[float, float], width: int, *, is_recording: bool
+) -> tuple[Line, ...]:
     """Two lines, or more for a long message: an alert's banner, and the value or the state."""
     if reading is None or reading.value is None or reading.low is None or reading.high is None:
         state = reading.state if reading else "listening"
-        lines = _wrap(STATES[state], width, "" if state == "listening" else "bold yellow")
+        lines = _wrap(advice(state, is_recording=is_recording), width, "" if state == "listening" else "bold yellow")
         return (((" ", ""),),) * (2 - len(lines)) + lines
-    value, low, high = (wording.number(x, reading.scale) for x in (reading.value, reading.low, reading.high))
+    value, low, high = map(reading.scale.number, (reading.value, reading.low, reading.high))
     banner = " ALERT: sustained high reading ".center(width, "!") if reading.alert else " "
-    word, unit = wording.word(reading), "KSS " * (reading.scale == "kss")
+    word, unit = wording.word(reading), reading.scale.traits.unit
     style = "bold" if word == wording.UNSURE else f"bold {colour(_share(reading.value, limits))}"
     band = f"  {'90% band ' if width >= 44 else 'band '}{low} to {high}"
-    return ((banner, "bold white on red" * reading.alert),), ((f"{unit}{value}  {word}", style), (band, ""))
+    return ((banner, "bold white on red" if reading.alert else ""),), ((f"{unit}{value}  {word}", style), (band, ""))
 
 
 def _bar(reading: Reading | None, limits: tuple[float, float], width: int, glyphs: Glyphs) -> Line:
@@ -131,8 +135,8 @@ def _bar(reading: Reading | None, limits: tuple[float, float], width: int, glyph
 
 
 @lru_cache(4)
-def _axis(scale: str, limits: tuple[float, float], width: int) -> Line:
-    left, right = f"{limits[0]:g} {wording.ENDS[scale][0]}", f"{wording.ENDS[scale][1]} {limits[1]:g}"
+def _axis(scale: Scale, limits: tuple[float, float], width: int) -> Line:
+    left, right = f"{limits[0]:g} {scale.traits.ends[0]}", f"{scale.traits.ends[1]} {limits[1]:g}"
     middle = f"{(limits[0] + limits[1]) / 2:g}"
     start = left.ljust((width - len(middle) + 1) // 2) + middle
     return ((start + right.rjust(width - len(start)), "dim"),)

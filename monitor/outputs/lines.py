@@ -1,9 +1,16 @@
 """Readings as lines, for pipes and logs."""
 
 import json
+from collections.abc import Callable
+from typing import TextIO
 
-from monitor.outputs.wording import describe
-from monitor.stream.reading import Reading
+from monitor.audio.source import Gap
+from monitor.outputs.wording import describe, meaning
+from monitor.stream.reading import Reading, advice
+from monitor.stream.run import Listener, Run
+
+_REPEAT_SECONDS = 60  # the same fault is explained at most this often
+_UNEXPLAINED = ("ok", "listening", "other_voice", "paused")
 
 
 def json_line(reading: Reading) -> str:
@@ -11,4 +18,36 @@ def json_line(reading: Reading) -> str:
 
 
 def plain_line(reading: Reading) -> str:
-    return f"{reading.time:8.2f} s  {describe(reading)}{'  ALERT' * reading.alert}"
+    return f"{reading.time:8.2f} s  {describe(reading)}{'  ALERT' if reading.alert else ''}"
+
+
+class LinePrinter(Listener):
+    """Writes a line for each reading to `file`, and everything else through `say`."""
+
+    def __init__(self, file: TextIO, line: Callable[[Reading], str], say: Callable[[str], None]) -> None:
+        self._file, self._line, self._say = file, line, say
+        self._readings: list[Reading] = []
+        self._quiet_until: dict[str, float] = {}
+
+    def on_start(self, run: Run) -> None:
+        self._say(f"{run.source.name}. {meaning(run.monitor.adapted)} {run.monitor.adapted.note}".strip())
+
+    def on_reading(self, run: Run, reading: Reading) -> None:
+        self._readings.append(reading)
+
+    def on_gap(self, run: Run, gap: Gap) -> None:
+        if gap.state == "lost_audio":
+            self._say(f"Audio lost: {gap.seconds:.1f} s.")
+
+    def on_block(self, run: Run) -> None:
+        readings, self._readings = self._readings, []
+        if readings:
+            self._file.write("".join(f"{self._line(reading)}\n" for reading in readings))
+            self._file.flush()
+        for reading in readings:
+            if reading.state not in _UNEXPLAINED and reading.time >= self._quiet_until.get(reading.state, 0):
+                self._quiet_until[reading.state] = reading.time + _REPEAT_SECONDS
+                self._say(f"{reading.state}: {advice(reading.state, is_recording=run.is_recording)}")
+
+    def on_message(self, run: Run, message: str) -> None:
+        self._say(message)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
+from monitor.model.scales import Scale
 from monitor.outputs.page import BLUE, GREY, RED, Page, figure
 from monitor.outputs.timeline import Timeline, series_name
 from monitor.outputs.wording import KSS_STEPS
@@ -40,7 +41,7 @@ def write_report(timeline: Timeline, path: Path) -> None:
     page.save(path, private=True)
 
 
-def _draw_timeline(axes: Axes, timeline: Timeline, series: tuple[str, bool]) -> None:
+def _draw_timeline(axes: Axes, timeline: Timeline, series: tuple[Scale, bool]) -> None:
     own, limits = timeline.of(series), timeline.limits(series)
     table = np.array([(one.start, one.value / one.count, one.low / one.count, one.high / one.count) for one in own])
     # Each stretch is level for its length, and nothing is drawn across a time without readings.
@@ -57,7 +58,7 @@ def _draw_timeline(axes: Axes, timeline: Timeline, series: tuple[str, bool]) -> 
     ticks = timeline.ticks(12)
     axes.set_xticks([moment for moment, _ in ticks], [text for _, text in ticks])
     if timeline.checkins:
-        rated = axes if series[0] == "kss" else axes.twinx()
+        rated = axes if series[0] is Scale.KSS else axes.twinx()
         moments, ratings = zip(*timeline.checkins, strict=True)
         rated.plot(moments, ratings, "o", color="black", markersize=4, clip_on=False, label="your own rating")
         rated.set(ylim=(1, 9), ylabel="KSS" if rated is axes else "your own rating (KSS)")

@@ -3,7 +3,6 @@
 from monitor.outputs.gauge import Glyphs, Line, chart
 from monitor.outputs.text import printable
 from monitor.outputs.timeline import Timeline, series_name
-from monitor.outputs.wording import number
 
 _ROWS = 6
 _MARGIN = 6  # for the scale's ends
@@ -32,8 +31,8 @@ def draw_report(timeline: Timeline, width: int, glyphs: Glyphs) -> list[Line]:
                 totals[at], counts[at] = totals[at] + one.value, counts[at] + one.count
         shares = [(total / n - low) / (high - low) if n else None for total, n in zip(totals, counts, strict=True)]
         mean = sum(one.value for one in own) / sum(one.count for one in own)
-        lines += [(), ((f"{series_name(series)}: mean {number(mean, series[0])}", ""),)]
-        ends = {0: number(high, series[0]), _ROWS - 1: number(low, series[0])}
+        lines += [(), ((f"{series_name(series)}: mean {series[0].number(mean)}", ""),)]
+        ends = {0: series[0].number(high), _ROWS - 1: series[0].number(low)}
         for at, line in enumerate(chart(shares, _ROWS, glyphs)):
             lines.append(((ends.get(at, "").rjust(_MARGIN - 1) + " ", "dim"), *line))
         lines.append(row(timeline.ticks(columns // 9), "dim"))

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 
-from monitor.model.model import KSS_RANGE, VOICE_RANGE
+from monitor.model.scales import Scale
 from monitor.outputs.trend import minutes
 from monitor.personal.profile import Profile
 from monitor.storage.history import QUARTER_SECONDS, History, Stretch
 from monitor.stream.reading import Reading
+from monitor.stream.run import Listener, Run
 
 _DAYS_BY_MINUTE = 2
 _DAYS_BY_QUARTER = 14
@@ -30,17 +31,17 @@ class Timeline:
     checkins: list[tuple[float, int]] = field(default_factory=list)
     on_clock: bool = True
 
-    def series(self) -> list[tuple[str, bool]]:
+    def series(self) -> list[tuple[Scale, bool]]:
         """Each (scale, calibrated) that occurs. They mean different things, so they are never averaged."""
         return list(dict.fromkeys((stretch.scale, stretch.calibrated) for stretch in self.stretches))
 
-    def of(self, series: tuple[str, bool], *, hours: bool = False) -> list[Stretch]:
+    def of(self, series: tuple[Scale, bool], *, hours: bool = False) -> list[Stretch]:
         return [one for one in (self.hours if hours else self.stretches) if (one.scale, one.calibrated) == series]
 
-    def limits(self, series: tuple[str, bool]) -> tuple[float, float]:
+    def limits(self, series: tuple[Scale, bool]) -> tuple[float, float]:
         own = self.of(series)
         low, high = min(one.low / one.count for one in own), max(one.high / one.count for one in own)
-        return {"voice": VOICE_RANGE, "kss": KSS_RANGE}.get(series[0], (low, max(high, low + 1e-9)))
+        return series[0].traits.limits or (low, max(high, low + 1e-9))
 
     def alerts(self) -> list[float]:
         """The start of each run of stretches with an alert."""
@@ -71,11 +72,9 @@ class Timeline:
         return [(at, f"{when:%H:%M}") for at, when in moments if not when.minute and not when.hour % every]
 
 
-def series_name(series: tuple[str, bool]) -> str:
+def series_name(series: tuple[Scale, bool]) -> str:
     scale, calibrated = series
-    if scale == "voice":
-        return f"How drowsy the voice sounded (50 is {'you when rested' if calibrated else 'neutral speech'})"
-    return "Karolinska Sleepiness Scale, predicted" if scale == "kss" else "The model's own scale"
+    return scale.traits.title.format(usual="you when rested" if calibrated else "neutral speech")
 
 
 def local(moment: float) -> datetime:
@@ -87,7 +86,7 @@ def midnight(day: date) -> float:
 
 
 def _merge(stretches: Iterable[Stretch], place: Callable[[float], float]) -> list[Stretch]:
-    groups: dict[tuple[float, str, bool], list[Stretch]] = defaultdict(list)
+    groups: dict[tuple[float, Scale, bool], list[Stretch]] = defaultdict(list)
     for one in stretches:
         groups[place(one.start), one.scale, one.calibrated].append(one)
     figures = ("count", "value", "low", "high", "alert")
@@ -122,13 +121,19 @@ def history_rows(profile: Profile, timeline: Timeline) -> Iterator[tuple[object,
         yield local(moment).isoformat(timespec="milliseconds"), *rest
 
 
-def extend(timeline: Timeline, reading: Reading, *, calibrated: bool) -> None:
-    """Add a recording's next reading. Stretches double in length as needed, which bounds the memory."""
-    timeline.stop = reading.time
-    if reading.value is None or reading.low is None or reading.high is None:
-        return
-    figures = reading.value, reading.low, reading.high, reading.alert
-    timeline.stretches.append(Stretch(reading.time, reading.scale, calibrated, 1, *figures))
-    if len(timeline.stretches) > 2 * _MAX_RECORDING_STRETCHES:
-        step = timeline.step = max(timeline.step, reading.time / _MAX_RECORDING_STRETCHES)
-        timeline.stretches = _merge(timeline.stretches, lambda moment: moment // step * step)
+class TimelineKeeper(Listener):
+    """Adds a recording's readings to a timeline. Stretches double in length as needed, which bounds the memory."""
+
+    def __init__(self, title: str, hop_seconds: float) -> None:
+        self.timeline = Timeline(title, 0, hop_seconds, hop_seconds, on_clock=False)
+
+    def on_reading(self, run: Run, reading: Reading) -> None:
+        timeline, calibrated = self.timeline, run.monitor.adapted.calibrated
+        timeline.stop = reading.time
+        if reading.value is None or reading.low is None or reading.high is None:
+            return
+        figures = reading.value, reading.low, reading.high, reading.alert
+        timeline.stretches.append(Stretch(reading.time, reading.scale, calibrated, 1, *figures))
+        if len(timeline.stretches) > 2 * _MAX_RECORDING_STRETCHES:
+            step = timeline.step = max(timeline.step, reading.time / _MAX_RECORDING_STRETCHES)
+            timeline.stretches = _merge(timeline.stretches, lambda moment: moment // step * step)

@@ -2,8 +2,9 @@
 
 from collections import deque
 
-from monitor.outputs.wording import number
+from monitor.audio.source import Gap
 from monitor.stream.reading import Reading
+from monitor.stream.run import Listener, Run
 
 TREND_SECONDS = 300
 _SLOT_SECONDS = 1
@@ -14,13 +15,24 @@ def minutes(seconds: float) -> str:
     return f"{whole // 60}:{whole % 60:02}:{rest:02}" if whole >= 60 else f"{whole}:{rest:02}"
 
 
-class Trend:
+class Trend(Listener):
     def __init__(self) -> None:
         self.latest: Reading | None = None
         self.lost_seconds = 0.0
         self._slots: deque[tuple[float, float]] = deque(maxlen=TREND_SECONDS // _SLOT_SECONDS)
         self._count = self._alerts = 0
         self._total, self._lowest, self._highest = 0.0, float("inf"), -float("inf")
+
+    @property
+    def loss(self) -> str:
+        """A sentence to append, if any audio was lost."""
+        return f" Audio lost: {self.lost_seconds:.1f} s." if self.lost_seconds else ""
+
+    def on_reading(self, run: Run, reading: Reading) -> None:
+        self.add(reading)
+
+    def on_gap(self, run: Run, gap: Gap) -> None:
+        self.lost_seconds += gap.seconds
 
     def add(self, reading: Reading) -> None:
         if self.latest and self.latest.scale != reading.scale:
@@ -47,10 +59,10 @@ class Trend:
         text = f"Listened for {minutes(self.latest.time if self.latest else 0)}. "
         if self._count and self.latest:
             figures = (self._total / self._count, self._lowest, self._highest)
-            mean, lowest, highest = (number(value, self.latest.scale) for value in figures)
+            mean, lowest, highest = map(self.latest.scale.number, figures)
             text += f"Mean {self.latest.scale} reading {mean}, from {lowest} to {highest}."
         else:
             text += "There was no reading."
         if self._alerts:
             text += f" Alerts: {self._alerts}."
-        return text + f" Audio lost: {self.lost_seconds:.1f} s." * (self.lost_seconds > 0)
+        return text + self.loss

@@ -1,6 +1,6 @@
 """The words that go with a reading. They never say more than its whole band supports."""
 
-from monitor.personal.view import View
+from monitor.personal.adapted import AdaptedModel
 from monitor.stream.reading import Reading
 
 KSS_STEPS = (
@@ -15,39 +15,29 @@ KSS_STEPS = (
     "very sleepy, fighting sleep",
 )
 UNSURE = "no clear sign"
-# For each scale: its middle, and the share of the band's width by which the band must clear it. Readers
-# of no particular mood spread more widely than a normal curve, so the voice scale asks for a margin.
-_MIDDLES = {"voice": (50.0, 0.2), "kss": (5.0, 0.0)}
-ENDS = {"voice": ("lively", "drowsy"), "kss": ("alert", "sleepy"), "label": ("", "")}
 
 
 def word(reading: Reading) -> str:
-    if reading.low is None or reading.high is None or reading.scale not in _MIDDLES:
+    traits = reading.scale.traits
+    if reading.low is None or reading.high is None or traits.middle is None:
         return ""
-    (middle, share), (below, above) = _MIDDLES[reading.scale], ENDS[reading.scale]
-    margin = share * (reading.high - reading.low)
-    return below if reading.high < middle - margin else above if reading.low > middle + margin else UNSURE
-
-
-def number(value: float, scale: str) -> str:
-    return f"{value:.0f}" if scale == "voice" else f"{value:.1f}" if scale == "kss" else f"{value:.3g}"
+    (below, above), margin = traits.ends, traits.word_margin * (reading.high - reading.low)
+    return below if reading.high < traits.middle - margin else above if reading.low > traits.middle + margin else UNSURE
 
 
 def describe(reading: Reading) -> str:
     """The value, its band and its word; or the state."""
     if reading.value is None or reading.low is None or reading.high is None:
         return reading.state
-    value, low, high = (number(x, reading.scale) for x in (reading.value, reading.low, reading.high))
+    value, low, high = map(reading.scale.number, (reading.value, reading.low, reading.high))
     return f"{reading.scale} {value} ({low} to {high}) {word(reading)}".rstrip()
 
 
-def meaning(view: View) -> str:
+def meaning(adapted: AdaptedModel) -> str:
     """What the scale means."""
-    card = view.model.card
-    if card.scale == "voice":
-        fifty = "like you when rested" if view.calibrated else "neutral speech"
-        return f"How drowsy the voice sounds; 50 is {fifty}. Boredom and sadness raise it too."
-    error = f" Held-out error {card.held_out.error:.2g}." if card.held_out and not view.calibrated else ""
-    if card.scale == "kss":
-        return f"Karolinska Sleepiness Scale: 1 is extremely alert, 9 is fighting sleep.{error}"
-    return f"The scale of the labels that '{card.name}' was trained on.{error}"
+    card = adapted.model.card
+    usual = "like you when rested" if adapted.calibrated else "neutral speech"
+    text = card.scale.traits.meaning.format(usual=usual, model=card.name)
+    if card.held_out and not adapted.calibrated and not card.scale.traits.is_relative:
+        return f"{text} Held-out error {card.held_out.error:.2g}."
+    return text

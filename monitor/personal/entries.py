@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from monitor.frontend.settings import REVISION, FrontEndSettings
+from monitor.frontend.settings import REVISION
 from monitor.frontend.smile import ENERGY
 from monitor.storage.database import DAMAGE, version_of
 from monitor.units import FRAME_RATE, LLD_COUNT, Floats
 
-FRONT_END = FrontEndSettings("ComParE_2016", level=True, gate=True)  # of every stored frame
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS samples (
         id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, kss INTEGER,
@@ -57,7 +56,7 @@ def survey(connection: sqlite3.Connection, *, check_frames: bool) -> Survey:
     """Reads row by row, so that a damaged page costs only the entries on it."""
     found, checks = Survey(), {}
     with suppress(*DAMAGE):
-        checks = {number: rest for number, *rest in connection.execute("SELECT * FROM checks")}
+        checks = {number: rest for number, *rest in connection.execute("SELECT * FROM checks WHERE typeof(id) = 'integer'")}
     for number in sorted({*_numbers(connection), *checks}):
         try:
             columns = f"{_FIELDS}, frames" if check_frames else f"{_FIELDS}, NULL"
@@ -119,10 +118,10 @@ def _numbers(connection: sqlite3.Connection) -> list[int]:
     """The ids that are there or, if the table cannot be listed, every id that was ever given."""
     try:
         return [int(number) for (number,) in connection.execute("SELECT id FROM samples")]
-    except DAMAGE:
+    except (*DAMAGE, TypeError, ValueError):
         (last,) = connection.execute("SELECT max(seq) FROM sqlite_sequence WHERE typeof(seq) = 'integer'").fetchone()
         if not last:
-            raise
+            raise sqlite3.DatabaseError("its entries cannot be listed") from None
         return list(range(1, min(last, _MOST_ENTRIES) + 1))
 
 

@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from monitor.model.model import POINTS_PER_STEP, HeldOut
+from monitor.model.model import HeldOut
+from monitor.model.scales import POINTS_PER_STEP
 from monitor.units import Floats, Ints
 
 MIN_CHECKINS, MIN_DAYS = 8, 4

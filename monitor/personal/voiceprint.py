@@ -8,11 +8,12 @@ from functools import cache
 
 import numpy as np
 
+from monitor.features.bags.search import nearest, pack
+from monitor.frontend.frames import Frames
 from monitor.frontend.smile import ENERGY, F0, MFCC
 from monitor.places import ASSETS
 from monitor.storage.archive import read_archive
 from monitor.units import FRAME_RATE, Arrays, Floats
-from monitor.words.search import nearest, pack
 
 MAX_FRAMES = 1024  # of the user, and as many of strangers
 _MIN_FRAMES = 64
@@ -49,11 +50,14 @@ class Voiceprint:
         distances = np.square(found - points[:, None, None]).sum(axis=(2, 3)) + 1e-3
         return np.asarray(np.log(distances[:, 1] / distances[:, 0]))
 
+    def new_filter(self) -> "VoiceFilter":
+        return VoiceFilter(self)
+
     def _project(self, frames: Floats) -> Floats:
         return np.asarray(np.einsum("ij,jk", voiced_cepstra(frames), self._projection), np.float32)
 
 
-class VoiceJudge:
+class VoiceFilter:
     """Gathers the evidence of a stream."""
 
     def __init__(self, voiceprint: Voiceprint) -> None:
@@ -61,12 +65,12 @@ class VoiceJudge:
         self._evidence = _CERTAINTY / 2
         self._time = 0
 
-    def is_other(self, frames: Floats, time: int) -> bool:
+    def is_other(self, frames: Frames, time: int) -> bool:
         if not self._voiceprint.usable:
             return False
         if time - self._time > _TURN_FRAMES:
             self._evidence = _CERTAINTY / 2
         self._time = time
-        self._evidence += float((self._voiceprint.likeness(frames) - _OWN_LIKENESS).sum())
+        self._evidence += float((self._voiceprint.likeness(frames.values) - _OWN_LIKENESS).sum())
         self._evidence = min(max(self._evidence, -_CERTAINTY / 2), _CERTAINTY)
         return self._evidence < 0

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
+from monitor.model.scales import Scale
 from monitor.places import history_file, waiting_history_folder
 from monitor.storage import database
 from monitor.storage.files import erase
-from monitor.stream.reading import Reading
+
+if TYPE_CHECKING:
+    from monitor.stream.reading import Reading
 
 QUARTER_SECONDS = 900  # every time zone's hours start on a quarter
 _PAGE_ROWS = 20_000  # an export lets go of the file this often, so that `live` can write
@@ -40,8 +43,8 @@ _SCHEMA = (
 _Time = Annotated[float, msgspec.Meta(ge=0, le=4e10)]
 _Figure = Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)]
 _Flag = Annotated[int, msgspec.Meta(ge=0, le=1)]
-_Reading = tuple[_Time, str, _Flag, _Figure, _Figure, _Figure, _Figure, _Flag]
-_Sums = tuple[_Time, str, _Flag, Annotated[int, msgspec.Meta(ge=1)], _Figure, _Figure, _Figure, int]
+_Reading = tuple[_Time, Scale, _Flag, _Figure, _Figure, _Figure, _Figure, _Flag]
+_Sums = tuple[_Time, Scale, _Flag, Annotated[int, msgspec.Meta(ge=1)], _Figure, _Figure, _Figure, int]
 
 Row = tuple[Any, ...]
 
@@ -51,7 +54,7 @@ class Stretch:
     """The sums of the readings from `start` on, for one scale."""
 
     start: float
-    scale: str
+    scale: Scale
     calibrated: bool
     count: int
     value: float
@@ -67,7 +70,7 @@ class History:
         self.profile = profile
         self.path = history_file()
 
-    def row(self, reading: Reading, time: float, *, calibrated: bool) -> Row:
+    def row(self, reading: "Reading", time: float, *, calibrated: bool) -> Row:
         figures = reading.value, reading.low, reading.high, reading.speech, reading.alert
         return (self.profile, round(time, 3), reading.scale, calibrated, *figures)
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from monitor.errors import SleepgaugeError
+from monitor.errors import SleepgaugeError, checked_number
+from monitor.model.scales import Scale
 
-# Threshold and hysteresis. On `voice`, a step of the label above the baseline; on KSS, "sleepy".
-_DEFAULTS = {"voice": (62.0, 5.0), "kss": (7.0, 0.5)}
+_LARGEST = 1e12
 _HYSTERESIS_SHARE = 0.05  # of the range, on a corpus's own scale
 
 
@@ -18,12 +18,20 @@ class AlertSettings:
     hysteresis: float | None = None
     speech_seconds: float = 15.0
 
+    def __post_init__(self) -> None:
+        if self.threshold is not None:
+            checked_number(self.threshold, "an alert threshold", -_LARGEST, _LARGEST)
+        if self.hysteresis is not None:
+            checked_number(self.hysteresis, "a hysteresis", 0, _LARGEST)
+        checked_number(self.speech_seconds, "the seconds of speech for an alert", 0, _LARGEST)
+
 
 class Alarm:
     """Time without speech counts for nothing, so one high reading cannot ripen into an alert."""
 
-    def __init__(self, settings: AlertSettings, scale: str, limits: tuple[float, float]) -> None:
-        threshold, hysteresis = _DEFAULTS.get(scale, (None, _HYSTERESIS_SHARE * (limits[1] - limits[0])))
+    def __init__(self, settings: AlertSettings, scale: Scale, limits: tuple[float, float]) -> None:
+        threshold = scale.traits.alert_threshold
+        hysteresis = scale.traits.alert_hysteresis or _HYSTERESIS_SHARE * (limits[1] - limits[0])
         self._threshold = threshold if settings.threshold is None else settings.threshold
         self._hysteresis = hysteresis if settings.hysteresis is None else settings.hysteresis
         if self._threshold is not None and not limits[0] <= self._threshold <= limits[1]:

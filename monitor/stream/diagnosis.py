@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from monitor.admission.clips import NO_SPEECH, AdmittedSpeech
 from monitor.audio import portaudio
 from monitor.audio.microphone import Microphone
 from monitor.audio.source import Gap, take
 from monitor.errors import SleepgaugeError
-from monitor.frontend.settings import FrontEndSettings
+from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.model.file import load_model
-from monitor.stream.clips import NO_SPEECH, Speech
 from monitor.stream.reading import STATES
 from monitor.stream.warmup import warm_up
 from monitor.units import FRAME_RATE, SAMPLE_RATE, Floats
@@ -32,7 +32,7 @@ def diagnose(model_path: str | None, device: str | None, prompt: Callable[[str],
     reads_narrowband = True
     try:
         model = load_model(model_path)
-        reads_narrowband = model.for_gauge()[0].settings.reads_narrowband
+        reads_narrowband = model.for_gauge().reads_narrowband
         yield Finding("Model", True, f"{model.card.name}, on the {model.card.scale} scale")
     except SleepgaugeError as error:
         yield Finding("Model", False, str(error))
@@ -64,15 +64,17 @@ def judge_sound(samples: Floats, *, reads_narrowband: bool) -> Iterator[Finding]
     levels = 10 * np.log10(np.array([piece.var() for piece in pieces]) + 1e-12)
     noise, loudest = np.percentile(levels, 5), levels.max()
     faint = loudest < _FAINT_DB
-    mend = " Raise the microphone's gain, or move closer." * bool(faint)
-    yield Finding("Level", not faint, f"up to {loudest:.0f} dB of full scale.{mend}")
+    fix = " Raise the microphone's gain, or move closer." if faint else ""
+    yield Finding("Level", not faint, f"up to {loudest:.0f} dB of full scale.{fix}")
 
-    speech = Speech([samples], FrontEndSettings(level=True, gate=True), reads_narrowband=reads_narrowband)
+    speech = AdmittedSpeech([samples], SPEECH_FRONT_END, reads_narrowband=reads_narrowband)
     seconds = sum(map(len, speech)) / FRAME_RATE
-    noisy = speech.lack == STATES["noisy"] or (speech.lack == NO_SPEECH and noise > _LOUD_ROOM_DB)
-    mend = f" {STATES['noisy']}" * bool(noisy)
-    yield Finding("Noise", not noisy, f"{noise:.0f} dB, which is {loudest - noise:.0f} dB under the loudest.{mend}")
+    noisy = speech.lack == "noisy" or (speech.lack == NO_SPEECH and noise > _LOUD_ROOM_DB)
+    fix = f" {STATES['noisy']}" if noisy else ""
+    yield Finding("Noise", not noisy, f"{noise:.0f} dB, which is {loudest - noise:.0f} dB under the loudest.{fix}")
     if speech.lack == NO_SPEECH:
         yield Finding("Speech", False, "none was heard. Speak during the test, or choose another --device.")
     elif not noisy:
-        yield Finding("Speech", not speech.lack, speech.lack or f"{seconds:.1f} s, fit to read.")
+        yield Finding(
+            "Speech", not speech.lack, STATES[speech.lack] if speech.lack else f"{seconds:.1f} s, fit to read."
+        )

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from monitor.model.scales import Scale
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -12,7 +14,7 @@ class Reading:
 
     time: float
     state: str
-    scale: str
+    scale: Scale
     value: float | None
     low: float | None
     high: float | None
@@ -20,7 +22,7 @@ class Reading:
     alert: bool
 
 
-# Every state but "ok": its cause and its mend.
+# Every state but "ok": its cause and its fix.
 STATES = {
     "listening": "Listening. A reading needs 3 s of speech.",
     "paused": "Paused. Nothing is analysed.",
@@ -32,3 +34,16 @@ STATES = {
     "narrowband": "Telephone or Bluetooth bandwidth, which this model cannot read. Use another microphone.",
     "other_voice": "This sounds like someone else, so it is left out.",
 }
+# Where the advice for a microphone does not fit a recording.
+_STATES_OF_A_RECORDING = {
+    "no_signal": "The recording is muted or silent here.",
+    "clipping": "The recording is clipped. Use one that was made at a lower level.",
+    "noisy": "Too much noise to read the voice. Use a cleaner recording.",
+    "narrowband": "Telephone or Bluetooth bandwidth, which this model cannot read. Use a wideband recording.",
+}
+GAP_STATES = ("lost_audio", "no_device", "no_signal", "paused")  # those of time without audio
+
+
+def advice(state: str, *, is_recording: bool) -> str:
+    """The cause of a state, and its fix."""
+    return _STATES_OF_A_RECORDING.get(state, STATES[state]) if is_recording else STATES[state]

@@ -1,25 +1,26 @@
 """Compiles every kernel of the live path, so that no audio is lost while the compiler works."""
 
+from contextlib import closing
+
 import numpy as np
 
 from monitor.audio.convert import Converter
+from monitor.features.bags.histogram import Histogram
+from monitor.features.bags.search import nearest, pack
+from monitor.frontend.chain import Describer
 from monitor.frontend.deltas import with_deltas
 from monitor.frontend.gate import bundled_weights, statistics
-from monitor.frontend.level import Leveller
-from monitor.frontend.smile import LldStream
+from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.units import FRAME_SAMPLES, LLD_COUNT, SAMPLE_RATE
-from monitor.words.search import nearest, pack
-from monitor.words.window import Window
 
 
 def warm_up() -> None:
     """Takes seconds on a first run, and a moment once numba has its cache."""
-    samples = Converter(SAMPLE_RATE).push(np.zeros((2 * FRAME_SAMPLES, 2), np.float32))
-    Leveller(normalise=True).push(samples)
+    with closing(Describer(SPEECH_FRONT_END)) as describer:
+        describer.push(Converter(SAMPLE_RATE).push(np.zeros((2 * FRAME_SAMPLES, 2), np.float32)))
     frames = with_deltas(np.ones((4, LLD_COUNT), np.float32))
     statistics(frames, np.array([4]))
     bundled_weights()
-    LldStream("ComParE_2016").close()
-    window = Window(4, 2, 4)
-    window.push(nearest(frames, pack(frames[None]), 2).reshape(4, 2), 0)
-    window.expire(1)
+    histogram = Histogram(4, 2, 4)
+    histogram.push(nearest(frames, pack(frames[None]), 2).reshape(4, 2))
+    histogram.evict(1)

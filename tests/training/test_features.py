@@ -6,8 +6,8 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 
-from monitor.model.audeep import encode
-from monitor.words.quantiser import weigh
+from monitor.features.audeep import encode
+from monitor.features.bags.quantiser import weigh
 from tests.support import need, shared
 from training.encoder import BagEncoder
 from training.features.kmeans import learn_codebook

@@ -9,7 +9,7 @@ from scipy.io import arff
 
 from monitor import Monitor, SleepgaugeError, load_model, score_file
 from monitor.model.file import save_model
-from tests.support import RATE, demo, hiss, listen, lively, mean_value, need, run, shared
+from tests.support import RATE, demo, drowsy, hiss, listen, lively, mean_value, need, run, shared
 from training.corpus.rows import Columns
 from training.fitting.experiment import Experiment
 from training.recipe import load_recipe
@@ -168,7 +168,7 @@ def test_the_fused_baselines_do_every_task(table, workers, tmp_path, task, label
 
 def test_a_recipe_sets_the_sample_rate(table, workers):
     model = trained(table, workers, "compare19-boaw", "front_end.sample_rate=44100").model
-    assert model.card.metrics["test"]["spearman"] > 0.8 and model.streamable() is None
+    assert model.card.metrics["test"]["spearman"] > 0.8 and not model.running
 
 
 @pytest.mark.parametrize(
@@ -209,3 +209,17 @@ def test_a_small_starter_ranks_unseen_speakers(workers):
     assert model.card.metrics["held_out"]["spearman"] > 0.84 and model.card.held_out.earned
     readings = listen(demo(), model=model)
     assert readings[-1].value > readings[20].value + 20
+
+
+def test_a_clip_without_speech_gets_a_line_in_the_predictions(speech_table, cache, tmp_path):
+    settings = [part for setting in (*SMALL, "augment.copies=0") for part in ("--set", setting)]
+    done = run("train", "live", "--data", speech_table, "--out", tmp_path / "m", "--cache", cache, *settings)
+    assert "Left out quiet.wav. No speech" in done.stderr
+    assert "quiet.wav," in (tmp_path / "m.predictions.csv").read_text().splitlines()
+
+
+def test_a_fused_regression_model_gives_the_mean_of_its_systems(speech_table, workers, wav):
+    model = trained(speech_table, workers, "compare19", "systems=functionals,boaw").model
+    early, late = (score_file(wav(samples, subtype="FLOAT"), model).prediction for samples in (lively(3), drowsy(3)))
+    each = [system.outputs(system.features.of_clip(drowsy(3)))[0] for system in model.systems]
+    assert early + 2 < late == pytest.approx(np.clip(np.mean(each), 1, 9), abs=1e-3)

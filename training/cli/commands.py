@@ -9,6 +9,7 @@ import numpy as np
 from monitor.cli.process import say
 from monitor.model.file import load_model, model_path, save_model
 from monitor.model.model import Card
+from monitor.model.scales import Scale
 from monitor.outputs.text import printable
 from monitor.storage.files import check_outputs
 from training import evaluate as evaluating
@@ -56,7 +57,7 @@ def _print_card(card: Card) -> None:
         print(f"Held-out error {card.held_out.error:.2f}; guessing the mean gives {card.held_out.error_of_mean:.2f}.")
         if not card.held_out.earned:
             say("That is no better than the mean, or only by chance, so the gauge will refuse this model.")
-        if card.scale == "label":
+        if card.scale is Scale.LABEL:
             say("The scale is the labels' own. If they are KSS ratings, say so with --set scale=kss.")
 
 

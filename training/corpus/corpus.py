@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.errors import SleepgaugeError
-from monitor.model.model import Scale, Task
+from monitor.model.model import Task
+from monitor.model.scales import Scale
 from monitor.units import Arrays, Floats
 from training.corpus import labels
 from training.corpus.clip import Clip, Segment
@@ -64,11 +65,7 @@ def load_corpus(path: Path, workers: Workers, target: Target = Target(), columns
     if not 0 < len(rows) + len(problems) <= MAX_CLIPS:
         raise SleepgaugeError(f"{path} lists {len(rows)} recordings. A corpus holds 1 to {MAX_CLIPS}.")
 
-    scale: Scale = "label"
-    if regression and target.scale == "voice":
-        scale = "voice"
-    elif regression and (target.scale == "kss" or (target.scale == "corpus" and listing.says_kss)):
-        scale = "kss"
+    scale = (target.scale or (Scale.KSS if listing.says_kss else Scale.LABEL)) if regression else Scale.LABEL
     classes: tuple[str, ...] = ()
     if target.ignored:
         values = np.full(len(rows), np.nan)
@@ -97,7 +94,7 @@ def load_corpus(path: Path, workers: Workers, target: Target = Target(), columns
     if problems:
         problems.sort(key=lambda text: (len(where := text.partition(":")[0]), where))
         count = f"{len(problems)} problem{'s' * (len(problems) > 1)}"
-        raise SleepgaugeError("\n  ".join([f"{path} has {count} to mend:", *problems]))
+        raise SleepgaugeError("\n  ".join([f"{path} has {count} to fix:", *problems]))
     for note in dict.fromkeys(notes):
         workers.say(note)
     kept, place = list(first_with.values()), {sound: at for at, sound in enumerate(first_with)}

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitor.errors import SleepgaugeError
-from monitor.model.model import KSS_RANGE, Task
+from monitor.model.model import Task
+from monitor.model.scales import Scale
 from monitor.units import Floats
 from training.corpus.rows import Row
 
@@ -23,13 +24,13 @@ class Target:
     """What the labels must be. `classes` are a trained model's; without them the corpus supplies its own."""
 
     task: Task = "regression"
-    scale: str = "corpus"
+    scale: Scale | None = None  # None leaves it to the corpus
     positive: str = ""
     classes: tuple[str, ...] = ()
     ignored: bool = False  # for work that needs only the audio
 
 
-def numbers(rows: Sequence[Row], scale: str, problems: list[str]) -> Floats:
+def numbers(rows: Sequence[Row], scale: Scale, problems: list[str]) -> Floats:
     """The rows' ratings, NaN where there is none."""
     values = np.full(len(rows), np.nan)
     for at, row in enumerate(rows):
@@ -45,8 +46,8 @@ def numbers(rows: Sequence[Row], scale: str, problems: list[str]) -> Floats:
             value = math.nan
         if not abs(value) < _LARGEST_LABEL:
             problems.append(f"{row.where}: the label '{text}' is not a number. For classes, set the task.")
-        elif scale in ("kss", "voice") and not KSS_RANGE[0] <= value <= KSS_RANGE[1]:
-            problems.append(f"{row.where}: the label {text} is off the scale of 1 to 9.")
+        elif (limits := scale.traits.label_limits) and not limits[0] <= value <= limits[1]:
+            problems.append(f"{row.where}: the label {text} is off the scale of {limits[0]:g} to {limits[1]:g}.")
         else:
             values[at] = value
     return values

@@ -42,7 +42,7 @@ class Autoencoder(nn.Module):
         return (torch.tanh(self.output(drop(decoded))) - target).square().mean().sqrt()
 
     def export(self) -> Arrays:
-        """What `monitor.model.audeep.encode` needs."""
+        """What `monitor.features.audeep.encode` needs."""
         weights = self.encoder.state_dict() | self.dense.state_dict()
         return {name: tensor.cpu().numpy() for name, tensor in weights.items()}
 

@@ -8,11 +8,11 @@ import numpy as np
 from msgspec.structs import astuple
 
 from monitor.errors import SleepgaugeError
+from monitor.features.bags.quantiser import Quantiser
 from monitor.frontend.smile import F0, MFCC, RASTA
 from monitor.units import LLD_COUNT, Arrays, Floats, Ints
-from monitor.words.quantiser import Quantiser
 from training.features.block import Block
-from training.features.frames import Frames
+from training.features.frames import CorpusFrames
 from training.features.kmeans import learn_codebook
 from training.recipe import Codebook, Method
 from training.work.cache import Entry, key
@@ -43,7 +43,7 @@ def learn_member(standard: Floats, parts: int, size: int, method: str, iteration
 
 
 def learn_ensemble(
-    frames: Frames, rows: Ints, settings: Codebook, size: int, method: Method, workers: Workers
+    frames: CorpusFrames, rows: Ints, settings: Codebook, size: int, method: Method, workers: Workers
 ) -> Quantiser:
     """Scaler and codebooks from the frames of `rows` alone."""
     emphasis = np.ones((2, LLD_COUNT), np.float32)
@@ -71,7 +71,7 @@ def _learn(standard: Floats, scaler: Arrays, entry: Entry, *settings: Any) -> No
     entry.write(scaler | {"codebooks": learn_member(standard, *settings)})
 
 
-def count_bags(frames: Frames, quantiser: Quantiser, weighting: str, workers: Workers) -> list[Block]:
+def count_bags(frames: CorpusFrames, quantiser: Quantiser, weighting: str, workers: Workers) -> list[Block]:
     """One block for each member."""
     members = [key(quantiser.mean, quantiser.deviation, books, quantiser.assignments) for books in quantiser.codebooks]
     pieces, tasks = [], []

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from monitor.features.bags.quantiser import weigh
 from monitor.units import Floats, Ints
-from monitor.words.quantiser import weigh
 from training.work.cache import Entry, key
 
 

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from msgspec import Struct
 
-from monitor.frontend.chain import clip_frames
+from monitor.admission.clips import NO_SPEECH, AdmittedSpeech, frames_for_model
 from monitor.frontend.deltas import with_deltas
+from monitor.frontend.frames import Frames, joined, unbroken
 from monitor.frontend.gate import bundled_weights
 from monitor.frontend.settings import FrontEndSettings
 from monitor.frontend.smile import functionals
@@ -19,24 +21,38 @@ from training.work.workers import Workers
 _CLIPS_PER_TASK = 16
 
 
-class Frames:
+class FrameRecipe(Struct, frozen=True):
+    """All that decides a clip's frames, besides the clip."""
+
+    front_end: FrontEndSettings
+    reads_narrowband: bool = False
+    copies: int = 0
+
+    @property
+    def key(self) -> str:
+        screening = (bundled_weights(), self.reads_narrowband) if self.front_end.gate else None
+        return key(self.front_end, self.copies, screening)
+
+
+class CorpusFrames:
     """`lengths` is (clips, 1 + copies) in frames; column 0 is the clip itself.
 
     The copies of one of the `groups` share their noises, so that what one noise does to a voice can be seen.
     """
 
-    def __init__(
-        self, clips: Sequence[Clip], groups: Ints, settings: FrontEndSettings, copies: int, workers: Workers
-    ) -> None:
-        recipe = _recipe(settings, copies)
-        seeds = (groups if copies else np.zeros_like(groups)).tolist()
-        self.entries = [_entry(workers.cache, clip, seed, recipe) for clip, seed in zip(clips, seeds, strict=True)]
+    def __init__(self, clips: Sequence[Clip], groups: Ints, recipe: FrameRecipe, workers: Workers) -> None:
+        seeds, settings = (groups if recipe.copies else np.zeros_like(groups)).tolist(), recipe.key
+        self.entries = [_entry(workers.cache, clip, seed, settings) for clip, seed in zip(clips, seeds, strict=True)]
         work = list(zip(clips, seeds, self.entries, strict=True))
         tasks = [
-            partial(_extract, work[start : start + _CLIPS_PER_TASK], settings, copies)
+            partial(_extract, work[start : start + _CLIPS_PER_TASK], recipe)
             for start in range(0, len(work), _CLIPS_PER_TASK)
         ]
         self.lengths: Ints = np.concatenate(workers.run("LLDs", tasks))
+
+    def lack(self, row: int) -> str:
+        """The state that says why a clip has no frames."""
+        return str(self.entries[row].read()["lack"]) or NO_SPEECH
 
     def sample(self, rows: Ints, limit: int) -> tuple[Floats, Floats, Floats]:
         """Up to `limit` random frames of these clips, and the mean and deviation of all their frames."""
@@ -55,43 +71,53 @@ class Frames:
         return sample, mean.astype(np.float32), np.where(deviation > 1e-12, deviation, 1).astype(np.float32)
 
 
-def functionals_and_frames(cache: Cache, sample_rate: int, clip: Clip, samples: Floats) -> Floats:
-    """A clip's functionals. Its plain frames come from the same pass, and are cached for `Frames`."""
-    found, llds = functionals(samples, sample_rate)
-    _entry(cache, clip, 0, _recipe(FrontEndSettings(sample_rate=sample_rate), 0)).write(_pack([with_deltas(llds)]))
-    return found
+def read_versions(entry: Entry) -> list[Frames]:
+    """The frames of a clip, and of each of its copies."""
+    stored = entry.read()
+    frames, stops = Frames(stored["frames"], stored["measures"]), np.cumsum(stored["lengths"])
+    return [frames[stop - length : stop] for stop, length in zip(stops, stored["lengths"], strict=True)]
 
 
-def _recipe(settings: FrontEndSettings, copies: int) -> str:
-    return key(settings, copies, bundled_weights() if settings.gate else None)
+def functionals_and_frames(cache: Cache, sample_rate: int, clip: Clip) -> Floats:
+    """A clip's functionals, as (1, size). Its plain frames come from the same pass, and are cached too."""
+    found, llds = functionals(clip.read(sample_rate), sample_rate)
+    recipe = FrameRecipe(FrontEndSettings(sample_rate=sample_rate))
+    _entry(cache, clip, 0, recipe.key).write(_pack([unbroken(with_deltas(llds))]))
+    return found[None]
 
 
-def _entry(cache: Cache, clip: Clip, seed: int, recipe: str) -> Entry:
-    return cache.entry("frames", clip.digest, seed, recipe)
+def _entry(cache: Cache, clip: Clip, seed: int, settings: str) -> Entry:
+    return cache.entry("frames", clip.digest, seed, settings)
 
 
-def _extract(work: list[tuple[Clip, int, Entry]], settings: FrontEndSettings, copies: int) -> Ints:
-    return np.stack(
-        [entry.get(partial(_compute, clip, seed, settings, copies))["lengths"] for clip, seed, entry in work]
-    )
+def _extract(work: list[tuple[Clip, int, Entry]], recipe: FrameRecipe) -> Ints:
+    return np.stack([entry.get(partial(_compute, clip, seed, recipe))["lengths"] for clip, seed, entry in work])
 
 
-def _compute(clip: Clip, seed: int, settings: FrontEndSettings, copies: int) -> Arrays:
+def _compute(clip: Clip, seed: int, recipe: FrameRecipe) -> Arrays:
+    settings = recipe.front_end
     samples = clip.read(settings.sample_rate)
-    versions = [clip_frames(samples, settings)]
-    for number in range(copies):
+    versions = [frames_for_model(samples, settings, reads_narrowband=recipe.reads_narrowband)]
+    if not len(versions[0]):
+        speech = AdmittedSpeech([samples], settings, reads_narrowband=recipe.reads_narrowband)
+        speech.whole()
+        return _pack(versions * (1 + recipe.copies), speech.lack or "")
+    for number in range(recipe.copies):
         room, rng = (np.random.default_rng([seed, number]), np.random.default_rng([int(clip.digest, 16), number]))
-        copy = clip_frames(rooms.training_copy(samples, number, room, rng), settings) if len(versions[0]) else None
-        # A copy that the gate mostly refused would never be read live, so the clip stands in for it.
-        versions.append(copy if copy is not None and 2 * len(copy) >= len(versions[0]) else versions[0])
+        copy = frames_for_model(rooms.training_copy(samples, number, room, rng), settings, reads_narrowband=True)
+        # A copy that was mostly refused would never be read live, so the clip stands in for it.
+        versions.append(copy if 2 * len(copy) >= len(versions[0]) else versions[0])
     return _pack(versions)
 
 
-def _pack(versions: list[Floats]) -> Arrays:
-    frames = np.nan_to_num(np.concatenate(versions), copy=False, posinf=0, neginf=0)
-    wide = frames.astype(np.float64)
+def _pack(versions: list[Frames], lack: str = "") -> Arrays:
+    frames = joined(versions)
+    values = np.nan_to_num(frames.values, posinf=0, neginf=0)
+    wide = values.astype(np.float64)
     return {
-        "frames": frames,
+        "frames": values,
+        "measures": frames.measures,
         "lengths": np.array([len(version) for version in versions]),
         "moments": np.stack([wide.sum(axis=0), np.einsum("ij,ij->j", wide, wide)]),
+        "lack": np.array(lack),
     }

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
+from monitor.features.bags.search import nearest, pack
 from monitor.jit import kernel
 from monitor.units import Floats, Ints
-from monitor.words.search import nearest, pack
 
 
 def learn_codebook(frames: Floats, size: int, *, method: str, iterations: int, rng: Generator) -> Floats:

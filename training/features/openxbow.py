@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from monitor.errors import SleepgaugeError
+from monitor.features.bags.quantiser import Quantiser
 from monitor.storage.files import replacing
 from monitor.units import Floats
-from monitor.words.quantiser import Quantiser
 from training.corpus.text import read_text
 
 _MAX_BYTES = 64 * 2**20

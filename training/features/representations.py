@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from monitor.errors import SleepgaugeError
-from monitor.model.audeep import clip_below, encode, spectrogram
+from monitor.features.audeep import clip_below, encode, spectrogram
 from monitor.units import Arrays, Floats, Ints
 from training.corpus.clip import Clip
 from training.features.block import Block
@@ -38,7 +38,7 @@ def learn_representations(
 ) -> list[Representation]:
     """One for each threshold, trained without labels on `rows` alone."""
     describe = partial(_spectrogram, sample_rate, settings)
-    pieces = describe_clips("Spectrograms", describe, settings.spectrogram, clips, sample_rate, workers)
+    pieces = describe_clips("Spectrograms", describe, (settings.spectrogram, sample_rate), clips, workers)
     spectrograms = Block(pieces, settings.spectrogram.mel_bands)
     others = np.setdiff1d(np.arange(len(clips)), rows)
     watched = others[:: max(1, len(others) // _WATCHED_CLIPS)][:_WATCHED_CLIPS]
@@ -50,8 +50,8 @@ def learn_representations(
     return workers.run("Autoencoders", tasks)
 
 
-def _spectrogram(sample_rate: int, settings: Audeep, _: Clip, samples: Floats) -> Floats:
-    return spectrogram(samples, sample_rate, settings.spectrogram)
+def _spectrogram(sample_rate: int, settings: Audeep, clip: Clip) -> Floats:
+    return spectrogram(clip.read(sample_rate), sample_rate, settings.spectrogram)[None]
 
 
 def _learn(

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from scipy import special
 
 from monitor.model.band import Band
-from monitor.model.model import NEUTRAL_VOICE, HeldOut
+from monitor.model.model import HeldOut
+from monitor.model.scales import NEUTRAL_VOICE
 from monitor.units import Floats, Ints
 from training.fitting.metrics import pearson, rmse
 from training.recipe import Voice

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from monitor.outputs.page import Page
 from training.fitting.experiment import Fit
 from training.fitting.metrics import HEADLINE
+from training.kinds.trainers import fit_variants
 from training.reports.figures import add_outcome
 from training.studies.results import PARTS, Cell, Pool, Table
 
@@ -13,7 +14,7 @@ def study_baselines(pool: Pool, page: Page, beside: Pool | None) -> list[Table]:
     experiment = pool.experiment
     task = experiment.recipe.task
     metric = HEADLINE[task]
-    fits = [experiment.fit(split) for split in pool.splits]
+    fits = [fit_variants(experiment, split) for split in pool.splits]
     chosen = [experiment.choose(own, split) for own, split in zip(fits, pool.splits, strict=True)]
 
     def row(source: Pool, system: str, setting: str, fused: Sequence[Sequence[Fit]]) -> dict[str, Cell]:
@@ -30,7 +31,7 @@ def study_baselines(pool: Pool, page: Page, beside: Pool | None) -> list[Table]:
         table.rows.append(row(pool, "fusion", "majority vote" if task == "classification" else "mean", chosen))
     if beside:
         other = beside.experiment
-        best = [other.choose(other.fit(split), split) for split in beside.splits]
+        best = [other.choose(fit_variants(other, split), split) for split in beside.splits]
         table.rows.append(row(beside, other.recipe.name, best[0][0].setting, best))
 
     shown = {own[0].kind: [[fit] for fit in own] for own in zip(*chosen, strict=True)}

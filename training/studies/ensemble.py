@@ -8,6 +8,7 @@ from monitor.errors import SleepgaugeError
 from monitor.outputs.page import Page
 from monitor.units import Floats
 from training.fitting.experiment import Fit
+from training.kinds.bags import fit_ensemble
 from training.recipe import Ensemble
 from training.reports.figures import add_curves
 from training.studies.results import PARTS, Cell, Estimate, Pool, Table
@@ -36,10 +37,11 @@ def study_ensemble(pool: Pool, sizes: tuple[int, ...], page: Page) -> list[Table
     seeds = Table("seeds", "How much the seeds matter: the RMS difference of predictions, in label units")
     scores: dict[int, _Scores] = {}
     for size in sizes:
-        averages = [experiment.fit_bags(split, size, method, Ensemble(), workers) for split in pool.splits]
+        averages = [fit_ensemble(experiment, split, size, method, Ensemble(), workers) for split in pool.splits]
         joined = {
             name: [
-                experiment.fit_bags(split, size, method, Ensemble("concatenate", pca), workers) for split in pool.splits
+                fit_ensemble(experiment, split, size, method, Ensemble("concatenate", pca), workers)
+                for split in pool.splits
             ]
             for name, pca in _CONCATENATIONS.items()
         }

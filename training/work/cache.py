@@ -13,7 +13,7 @@ from monitor.frontend.settings import REVISION as FRONT_END_REVISION
 from monitor.storage.archive import read_archive, write_archive
 from monitor.units import Arrays
 
-_REVISION = 2  # raise it when a change of code changes what an old key would give
+_REVISION = 3  # raise it when a change of code changes what an old key would give
 
 
 def key(*parts: object) -> str:

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from monitor.audio.recording import Recording, read_clip
-from monitor.frontend.chain import Describer, clip_frames
+from monitor.frontend.activity import Activity
+from monitor.frontend.chain import Describer, describe_clip
 from monitor.frontend.gate import statistics
 from monitor.frontend.level import Leveller
-from monitor.personal.entries import FRONT_END
+from monitor.frontend.meter import Meter
+from monitor.frontend.settings import SPEECH_FRONT_END
 from tests.support import RATE, drowsy, hiss, listen, lively, shared
 from training.features import rooms
 
@@ -22,13 +24,15 @@ def test_statistics_are_numpys():
 
 
 def test_levelled_samples_do_not_depend_on_gain():
-    loud, quiet = (Leveller(normalise=True).push(lively(3) * np.float32(gain))[0][50:] for gain in (1, 0.01))
+    loud, quiet = (
+        Leveller().push(Activity().push(Meter().push(lively(3) * np.float32(gain))))[50:] for gain in (1, 0.01)
+    )
     np.testing.assert_allclose(loud, quiet, atol=2e-3)
     assert loud.std() > 0.01
 
 
 def test_slow_quiet_monotone_speech_passes():
-    assert len(clip_frames(drowsy(20) * np.float32(0.01), FRONT_END)) > 1500
+    assert len(describe_clip(drowsy(20) * np.float32(0.01), SPEECH_FRONT_END).values) > 1500
 
 
 @pytest.mark.parametrize("make", [rooms.random_noise, rooms.random_music])
@@ -47,7 +51,7 @@ def test_real_noises_give_no_value():
 
 
 def test_opensmile_rests_in_a_quiet_room_and_misses_no_speech():
-    with closing(Describer(FRONT_END)) as describer:
-        assert len(describer.push(hiss(30), last=True)[0]) == 0
-    after_rest = clip_frames(np.concatenate([hiss(30), lively(5)]), FRONT_END)
-    assert len(after_rest) >= len(clip_frames(lively(5), FRONT_END)) - 5
+    with closing(Describer(SPEECH_FRONT_END)) as describer:
+        assert len(describer.push(hiss(30), last=True)) == 0
+    after_rest = describe_clip(np.concatenate([hiss(30), lively(5)]), SPEECH_FRONT_END).values
+    assert len(after_rest) >= len(describe_clip(lively(5), SPEECH_FRONT_END).values) - 5

@@ -37,8 +37,8 @@ def test_damage_is_refused_by_name_or_harmless(tmp_path_factory, place, cut):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    write_archive(tmp_path / "new", b'{"format": "sleepgauge-model", "version": 2}', {})
-    with pytest.raises(SleepgaugeError, match=r"version 2.*Upgrade"):
+    write_archive(tmp_path / "new", b'{"format": "sleepgauge-model", "version": 99}', {})
+    with pytest.raises(SleepgaugeError, match=r"version 99.*Upgrade"):
         load_model(tmp_path / "new")
 
 

@@ -6,24 +6,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor import Reading, load_model
+from monitor.model.scales import Scale
 from monitor.outputs.gauge import ASCII, Glyphs, Status, draw
 from monitor.outputs.text import write_rows
 from monitor.outputs.trend import Trend
 from monitor.outputs.wording import word
-from monitor.personal.view import View
+from monitor.personal.adapted import AdaptedModel
 from monitor.stream.reading import STATES
 
-VIEW = View(load_model(), note="Not calibrated: when rested, run `sleepgauge calibrate`.")
+ADAPTED = AdaptedModel(load_model(), note="Not calibrated: when rested, run `sleepgauge calibrate`.")
 
 
 def reading(value, half=20, alert=False):
-    return Reading(30.0, "ok", "voice", value, max(0, value - half), min(100, value + half), 12.0, alert)
+    return Reading(30.0, "ok", Scale.VOICE, value, max(0, value - half), min(100, value + half), 12.0, alert)
 
 
 def screen(latest, width=79, glyphs=ASCII, source="mic"):
     trend = Trend()
     trend.add(latest)
-    return ["".join(text for text, _ in line) for line in draw(Status(source, VIEW, 20), trend, width, 24, glyphs)]
+    return ["".join(text for text, _ in line) for line in draw(Status(source, ADAPTED, 20), trend, width, 24, glyphs)]
 
 
 @given(st.floats(0, 100), st.integers(39, 150), st.booleans())
@@ -36,7 +37,7 @@ def test_the_gauge_fits_and_keeps_its_meaning(value, width, alert):
 
 @pytest.mark.parametrize("state", STATES)
 def test_a_state_shows_its_mend_and_no_needle(state):
-    text = " ".join(screen(Reading(1.0, state, "voice", None, None, None, 0.0, False), 39))
+    text = " ".join(screen(Reading(1.0, state, Scale.VOICE, None, None, None, 0.0, False), 39))
     assert STATES[state] in text and "#" not in text and text.isascii()
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from monitor import SleepgaugeError, load_model
-from monitor.frontend.chain import clip_frames
+from monitor.frontend.chain import describe_clip
+from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.personal.adapt import adapt
-from monitor.personal.entries import FRONT_END
 from monitor.personal.profile import Profile
 from tests.support import RATE, demo, drowsy, listen, lively, posix_only, run
 from training.features import rooms
@@ -17,7 +17,7 @@ NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)
 
 
 def frames(samples):
-    return clip_frames(samples, FRONT_END)
+    return describe_clip(samples, SPEECH_FRONT_END).values
 
 
 def calibrated(samples, microphone="desk"):

@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 import pytest
 
 from monitor import Reading
+from monitor.model.scales import Scale
+from monitor.outputs.recorder import Recorder
 from monitor.storage.history import History
-from monitor.storage.recorder import Recorder
 from tests.support import lively, posix_only, run
 
 # Clocks in Berlin go back at 01:00 UTC, so this local day has 25 hours.
@@ -14,7 +15,7 @@ BERLIN = {"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}
 
 
 def reading(value, alert=False):
-    return Reading(0, "ok", "voice", value, value - 5, value + 5, 20, alert)
+    return Reading(0, "ok", Scale.VOICE, value, value - 5, value + 5, 20, alert)
 
 
 def fill(profile="default"):

@@ -1,9 +1,10 @@
+from monitor.model.scales import Scale
 from monitor.stream.alarm import Alarm, AlertSettings
 from tests.support import drowsy, listen
 
 
 def outcomes(*steps):
-    alarm = Alarm(AlertSettings(), "voice", (0, 100))
+    alarm = Alarm(AlertSettings(), Scale.VOICE, (0, 100))
     return [alarm.update(value, seconds) for value, seconds in steps]
 
 

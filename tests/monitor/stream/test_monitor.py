@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from monitor import Monitor, score_file
-from monitor.stream.screen import Trust
 from tests.support import RATE, demo, drowsy, hiss, listen, lively, mean_value
 from training.features import rooms
 
@@ -58,15 +57,6 @@ def test_silence_ends_the_value_but_keeps_the_window_for_five_minutes():
     assert (at[20].state, at[27].state, at[27].value) == ("ok", "listening", None)
     assert at[32].state == "ok" and at[32].speech > 10
     assert at[344].state == "listening" and at[344].speech < 3
-
-
-def test_scattered_detections_never_add_up():
-    trust, held = Trust(), 0
-    for time in range(50, 180_000, 50):
-        frames = 40 * (time % 500 == 0)
-        held += frames - trust.update(time, frames, first=True)
-        assert held < 100
-    assert trust.last_speech_time == -np.inf
 
 
 def test_the_same_speech_reads_the_same_much_later_and_memory_is_flat():

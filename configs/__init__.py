@@ -1,1 +1,0 @@
-"""The bundled recipes, as TOML files beside this one."""

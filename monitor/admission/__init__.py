@@ -1,0 +1,1 @@
+"""Which speech counts: good enough, enough of it, and the right person's. One stage for every command."""

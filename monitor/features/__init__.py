@@ -1,0 +1,1 @@
+"""What a model hears: one interface, and the kinds of feature behind it. See docs/features.md."""

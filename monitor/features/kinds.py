@@ -1,0 +1,12 @@
+"""Every kind of feature, by its name in recipes."""
+
+from monitor.features.audeep import AudeepFeatures
+from monitor.features.bags.features import BagFeatures
+from monitor.features.base import Features
+from monitor.features.functionals import FunctionalFeatures
+
+KINDS: dict[str, type[Features]] = {
+    "functionals": FunctionalFeatures,
+    "boaw": BagFeatures,
+    "audeep": AudeepFeatures,
+}

@@ -1,1 +1,0 @@
-"""From frames to bags: nearest words and the running histogram."""
