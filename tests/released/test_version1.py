@@ -1,0 +1,54 @@
+"""What release 0.1.0 stored opens whole, with the values that it read. See tools/make_released_files.py."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from monitor import Profile, load_model, score_file
+from monitor.model.file import save_model
+from tests.support import RATE, demo, json_lines, run
+
+FOLDER = Path(__file__).parent / "version1"
+VALUES = json.loads((FOLDER / "values.json").read_text())
+
+
+@pytest.fixture
+def stored(home):
+    shutil.copytree(FOLDER / "home", home)
+
+
+def mean_replayed(wav, *options):
+    lines = json_lines(run("replay", wav(demo()[11 * RATE : 31 * RATE]), "--json", "--speed", "max", *options).stdout)
+    return np.mean([line["value"] for line in lines if line["value"] is not None])
+
+
+@pytest.mark.parametrize("name", ["live", "compare19"])
+def test_a_model_scores_as_it_did_and_so_does_its_new_copy(wav, tmp_path, name):
+    save_model(load_model(FOLDER / f"{name}.model"), tmp_path / "copy")
+    for model in (load_model(FOLDER / f"{name}.model"), load_model(tmp_path / "copy")):
+        scores = [score_file(wav(demo()[at * RATE :][: 3 * RATE]), model).prediction for at in (4, 14, 22)]
+        assert scores == pytest.approx(VALUES["scores"][name], abs=0.02)
+
+
+def test_a_model_drives_the_gauge_as_it_did(wav):
+    assert mean_replayed(wav, "--model", FOLDER / "live.model") == pytest.approx(
+        VALUES["replay with the model"], abs=0.02
+    )
+
+
+def test_the_history_is_whole(stored):
+    assert run("report", "--days", 2, "--csv", "-", env={"TZ": "UTC"}).stdout.split() == VALUES["history"].split()
+
+
+def test_a_profile_is_whole_before_and_after_it_is_migrated(stored, wav):
+    profile = Profile()
+    entries = profile.entries()
+    frames = [profile.frames(entry) for entry in entries]
+    assert run("checkin", "--list").stdout.split() == VALUES["list"].split()
+    assert mean_replayed(wav, "--profile", "default") == pytest.approx(VALUES["replay with the profile"], abs=0.1)
+    profile.remove(profile.add(frames[0], "desk", entries[0].time))
+    assert profile.entries() == entries and profile.damage is None
+    assert all(np.array_equal(profile.frames(entry), own) for entry, own in zip(entries, frames, strict=True))
