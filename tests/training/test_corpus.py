@@ -5,6 +5,7 @@ import openpyxl
 import pytest
 
 from monitor import SleepgaugeError
+from monitor.model.scales import Scale
 from tests.support import buzz
 from training.corpus.corpus import load_corpus
 from training.corpus.labels import Target
@@ -56,7 +57,7 @@ def test_all_problems_are_listed_at_once_by_row(table, workers):
     ]
     table.with_name("bad.csv").write_text("\n".join(["file_name,label,speaker,partition", *rows]))
     with pytest.raises(SleepgaugeError) as caught:
-        load_corpus(table.with_name("bad.csv"), workers, Target(scale="kss"))
+        load_corpus(table.with_name("bad.csv"), workers, Target(scale=Scale.KSS))
     causes = (
         "missing",
         "not audio",
@@ -74,7 +75,7 @@ def test_all_problems_are_listed_at_once_by_row(table, workers):
 def test_the_scale_is_kss_only_when_someone_says_so(table, workers):
     table.with_name("rated.csv").write_text(table.read_text().replace("label", "KSS"))
     assert load_corpus(table, workers).scale == "label"
-    assert load_corpus(table, workers, Target(scale="kss")).scale == "kss"
+    assert load_corpus(table, workers, Target(scale=Scale.KSS)).scale == "kss"
     assert load_corpus(table.with_name("rated.csv"), workers).scale == "kss"
 
 
@@ -110,3 +111,46 @@ def test_downloaded_folders(wav, tmp_path, workers, names, labels, speakers):
     corpus = load_corpus(tmp_path / "corpus", workers)
     np.testing.assert_equal(corpus.labels, labels)
     assert (corpus.speakers.tolist(), corpus.scale) == (speakers, "label")
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_a_quote_that_swallows_rows_is_named_and_a_note_of_two_lines_is_not(table, workers, separator):
+    lines = table.read_text().replace(",", separator).splitlines()
+    start = lines[20].rpartition(separator)[0] + separator
+    table.with_name("quote.csv").write_text("\n".join([*lines[:20], start + '"tired', *lines[21:]]))
+    with pytest.raises(SleepgaugeError, match=r"row 21: a quote .* is not closed"):
+        load_corpus(table.with_name("quote.csv"), workers)
+    table.with_name("quote.csv").write_text("\n".join([*lines[:20], start + '"tired,\nand late"', *lines[21:]]))
+    assert len(load_corpus(table.with_name("quote.csv"), workers).clips) == 54
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("start,end", "0,1", "1.5,3"),
+        ("Start (ms),End (ms)", "0,1000", "1500,3000"),
+        ("start,duration", "0,1", "1.5,1.5"),
+        ("start,end", "0 days 00:00:00,0 days 00:00:01", "0:01.5,"),
+    ],
+)
+def test_segments_are_read(wav, tmp_path, workers, header, first, second):
+    samples = buzz(120, 3)
+    wav(samples, "long.wav", subtype="FLOAT")
+    (tmp_path / "t.csv").write_text(f"file,{header},label\nlong.wav,{second},2\nlong.wav,{first},1\n")
+    late, early = (clip.read() for clip in load_corpus(tmp_path / "t.csv", workers).clips)
+    assert np.array_equal(early, samples[:16_000]) and np.array_equal(late, samples[24_000:])
+
+
+@pytest.mark.parametrize(("times", "cause"), [("0,9", "past the end"), ("2,1", "must last"), ("noon,2", "not a time")])
+def test_a_segment_that_is_not_there_is_named(wav, tmp_path, workers, times, cause):
+    wav(buzz(120, 3), "long.wav")
+    (tmp_path / "t.csv").write_text(f"file,start,end,label\nlong.wav,{times},2\n")
+    with pytest.raises(SleepgaugeError, match=f"row 2: .*{cause}"):
+        load_corpus(tmp_path / "t.csv", workers)
+
+
+def test_identical_audio_with_one_label_is_used_once(table, workers):
+    shutil.copy(table.with_name("s0_1.wav"), table.with_name("again.wav"))
+    table.with_name("twice.csv").write_text(table.read_text() + "again.wav,1,s0,train,high\n")
+    corpus = load_corpus(table.with_name("twice.csv"), workers)
+    assert (len(corpus.clips), len(corpus.listed), corpus.listed[-1][1]) == (54, 55, 0)
