@@ -85,7 +85,7 @@ class Ensemble(_Section, frozen=True):
 
 
 class Regressor(_Section, frozen=True):
-    kind: Literal["libsvm", "liblinear"] = "libsvm"
+    kind: Literal["libsvm", "liblinear", "ridge"] = "libsvm"
     scaler: Literal["standard", "minmax"] = "standard"
     c: _Positive | Annotated[tuple[_Positive, ...], _Some] = (1e-5, 1e-4, 1e-3)
     epsilon: _Amount = 0.1
@@ -102,6 +102,20 @@ class Augment(_Section, frozen=True):
     copies: Annotated[int, Meta(ge=0, le=32)] = 0
     clip_penalty: _Amount = 0.0
     speaker_penalty: _Amount = 0.0
+    day_penalty: _Amount = 0.0
+    content_penalty: _Amount = 0.0
+    voice_penalty: _Amount = 0.0
+
+
+class Labels(_Section, frozen=True):
+    within_speaker: bool = False
+    weights: tuple[_Positive, ...] = ()  # of each labelled corpus; without them, each clip counts the same
+    focus_from: float = 0.0
+    focus_weight: _Amount = 0.0
+
+    def __post_init__(self) -> None:
+        if self.focus_weight and not self.within_speaker:
+            raise ValueError("focus_weight needs labels.within_speaker=true")
 
 
 class Audeep(_Section, frozen=True):
@@ -119,6 +133,7 @@ class Audeep(_Section, frozen=True):
 class Voice(_Section, frozen=True):
     neutral_shift: Annotated[float, Meta(ge=-50, le=50)] = 0.0
     speaker_deviation: Annotated[float, Meta(ge=0, le=50)] = 0.0
+    second_deviation: Annotated[float, Meta(ge=0, le=100)] = 0.0
 
 
 class Splitting(_Section, frozen=True):
@@ -143,6 +158,7 @@ class Recipe(_Section, frozen=True):
     codebook: Codebook = Codebook()
     ensemble: Ensemble = Ensemble()
     regressor: Regressor = Regressor()
+    labels: Labels = Labels()
     augment: Augment = Augment()
     audeep: Audeep = Audeep()
     voice: Voice = Voice()
@@ -163,6 +179,8 @@ class Recipe(_Section, frozen=True):
             raise ValueError(f"task={self.task} needs regressor.kind=liblinear")
         if self.task != "regression" and self.named_scale and self.named_scale.traits.limits:
             raise ValueError(f"scale={self.scale} needs task=regression")
+        if self.labels != Labels() and (self.task != "regression" or self.ensemble.pca):
+            raise ValueError("the settings under labels need task=regression, and no ensemble.pca")
         if self.augment.copies and self.front_end.sample_rate != FrontEndSettings().sample_rate:
             raise ValueError("augment.copies needs front_end.sample_rate=16000")
 

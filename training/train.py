@@ -15,6 +15,7 @@ from training.corpus.corpus import Corpus, load_corpus
 from training.corpus.labels import Target
 from training.corpus.rows import Columns
 from training.fitting import calibration, metrics
+from training.fitting.contrasts import centred
 from training.fitting.experiment import Experiment, Fit
 from training.fitting.splits import Split
 from training.kinds.trainers import fit_variants
@@ -36,8 +37,8 @@ class Trained:
     held_out: calibration.HeldOutClips
 
 
-def corpus_for(recipe: Recipe, path: Path, workers: Workers, columns: Columns = Columns()) -> Corpus:
-    """The corpus at `path`, with its labels read as the recipe needs them."""
+def corpus_for(recipe: Recipe, path: Path | Sequence[Path], workers: Workers, columns: Columns = Columns()) -> Corpus:
+    """The corpus at one or more paths, with its labels read as the recipe needs them."""
     return load_corpus(path, workers, Target(recipe.task, recipe.named_scale, str(recipe.positive)), columns)
 
 
@@ -57,13 +58,21 @@ def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
         held = [np.concatenate([fits[at].test for _, fits in folds]) for at in range(len(chosen))]
     else:
         rows, held = final.devel, [fit.devel for fit in chosen]
-    reference = rows if folds else final.devel
+    every, all_held, first = rows, held, corpus.origins[rows] == corpus.origins[rows].min()
+    rows, held = rows[first], [outputs[first] for outputs in held]  # the first corpus sets the scale and the claims
+    reference = rows
 
     def scores(some: Ints, outputs: Sequence[Floats]) -> dict[str, Any]:
         labels = corpus.labels[some]
         found: dict[str, Any] = metrics.measure(recipe.task, labels, fuse(recipe.task, outputs))
         if recipe.task == "regression" and recipe.regressor.output != "raw":
             found["rounded"] = metrics.measure(recipe.task, labels, problem.finish(outputs, reference))
+        if recipe.labels.within_speaker:
+            known = ~np.isnan(labels)
+            pair = (
+                centred(x[known], problem.grouping.speakers[some[known]]) for x in (labels, fuse(recipe.task, outputs))
+            )
+            found["within_speaker"] = metrics.measure(recipe.task, *pair)
         return found | {"clips": int((~np.isnan(labels)).sum())}
 
     measured: dict[str, Any] = {
@@ -71,6 +80,8 @@ def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
         "held_out": scores(rows, held),
         "chosen": [{"system": fit.kind, "setting": fit.setting, "c": fit.cost} for fit in chosen],
     }
+    if others := [corpus.origins[every] == origin for origin in np.unique(corpus.origins[every][~first])]:
+        measured["other_corpora"] = [scores(every[own], [outputs[own] for outputs in all_held]) for own in others]
     tested = [fit.test for fit in chosen]
     if not np.isnan(corpus.labels[final.test]).all():
         measured["test"] = scores(final.test, tested)
@@ -94,7 +105,7 @@ def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
     )
     slope, intercept, outputs = 1.0, 0.0, fuse(recipe.task, tested)
     if recipe.task == "regression":
-        slope, intercept = calibration.calibrate(clips, voice)
+        slope, intercept = calibration.calibrate(clips, voice, within_speaker=recipe.labels.within_speaker)
         limits = corpus.scale.traits.limits or problem.limits
         band = calibration.measure_band(clips, slope * clips.raw + intercept, voice)
         card = msgspec.structs.replace(card, range=limits, band=band, held_out=calibration.held_out_error(clips))

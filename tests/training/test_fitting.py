@@ -13,15 +13,20 @@ from monitor.model.model import fuse
 from training.features.block import Block
 from training.fitting import calibration, metrics
 from training.fitting.linear import Problem, fit_linear
+from training.fitting.penalties import Grouping
 from training.fitting.scaling import fit_scaling
 from training.fitting.splits import Split
-from training.recipe import Augment, Regressor
+from training.recipe import Augment, Labels, Regressor
 from training.work.cache import Entry
 
 RNG = np.random.default_rng(0)
 VALUES = (RNG.normal(size=(90, 8)) @ RNG.normal(size=(8, 24)) + RNG.normal(0, 0.4, (90, 24)) + 3).astype(np.float32)
 LABELS = VALUES[:, 0] + RNG.normal(size=90)
-SPLIT = Split(np.arange(40), np.arange(40), np.arange(40, 70), np.arange(70, 90))
+SPLIT = Split(np.arange(40), np.arange(40), np.arange(40, 70), np.arange(70, 90), np.arange(0))
+
+
+def grouping(groups):
+    return Grouping(0 * groups, groups, groups, 0 * groups - 1, groups < 0)
 
 
 def fitted(tmp_path, labels, task="regression", pca=0.0, **settings):
@@ -30,7 +35,7 @@ def fitted(tmp_path, labels, task="regression", pca=0.0, **settings):
     for block, values in zip(blocks, np.hsplit(VALUES, 2), strict=True):
         block.pieces[0].write({"values": values[:, None]})
     regressor = Regressor(**{"output": "round"} | settings)
-    problem = Problem(task, 3, labels, np.zeros(90, int), (-99, 99), False, regressor, Augment())
+    problem = Problem(task, 3, labels, grouping(np.zeros(90, int)), (-99, 99), False, regressor, Augment(), Labels())
     found = fit_linear(blocks, problem, SPLIT, pca)
     np.testing.assert_allclose(found["test"], VALUES[70:] @ found["weights"] + found["bias"], atol=1e-5)
     return found["test"]
@@ -75,7 +80,10 @@ def test_and_with_linear_svc_on_repeated_clips(tmp_path, upsample):
 
 def test_shrinkage_folds_into_the_weights():
     copies = VALUES.reshape(30, 3, 24)
-    scaling, weights = fit_scaling(copies, "standard", Augment(2, 1, 5), np.arange(30) % 4), VALUES[0][:, None]
+    scaling, weights = (
+        fit_scaling(copies, "standard", Augment(2, 1, 5), grouping(np.arange(30) % 4)),
+        VALUES[0][:, None],
+    )
     folded, bias = scaling.fold(weights)
     np.testing.assert_allclose(VALUES @ folded + bias, scaling.apply(VALUES[:, None]) @ weights, atol=1e-3)
 

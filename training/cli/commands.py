@@ -25,7 +25,7 @@ def train(options: Namespace) -> None:
     recipe = load_recipe(options.recipe, options.set)
     predictions = options.predictions or options.out.with_name(f"{options.out.name}.predictions.csv")
     with workers_for(options) as workers:
-        check_outputs([options.out, predictions], [options.data, options.recipe])
+        check_outputs([options.out, predictions], [*options.data, options.recipe])
         corpus = training.corpus_for(recipe, options.data, workers, columns_for(options))
         check_outputs([options.out, predictions], corpus.sources)
         trained = training.train(recipe, corpus, workers)
@@ -42,6 +42,8 @@ def train(options: Namespace) -> None:
 def _print_card(card: Card) -> None:
     def figures(found: dict[str, Any]) -> str:
         text = ", ".join(f"{name} {value:.3f}" for name, value in found.items() if isinstance(value, float))
+        if "within_speaker" in found:
+            text += f"; within speakers: {figures(found['within_speaker'])}"
         return text + (f" (rounded as in the paper: {figures(found['rounded'])})" if "rounded" in found else "")
 
     print(printable(f"{card.name}: {card.task}" + f" on the {card.scale} scale" * (card.task == "regression")))
@@ -51,6 +53,8 @@ def _print_card(card: Card) -> None:
             + f", C = {chosen['c']:g}" * (chosen["system"] != "functionals")
         )
     print(f"Held out, by {card.metrics['method']}: {figures(card.metrics['held_out'])}")
+    for number, found in enumerate(card.metrics.get("other_corpora", ()), 2):
+        print(f"Likewise, corpus {number}: {figures(found)}")
     if "test" in card.metrics:
         print(f"Test: {figures(card.metrics['test'])}")
     if card.held_out:
@@ -91,7 +95,7 @@ def study(options: Namespace) -> None:
         sweep = msgspec.structs.replace(recipe.study, sizes=recipe.codebook.sizes)
         recipe = msgspec.structs.replace(recipe, study=sweep)
     outputs = [options.out / name for name in FILE_NAMES]
-    check_outputs(outputs, [options.data, options.recipe])
+    check_outputs(outputs, [*options.data, options.recipe])
     with workers_for(options) as workers:
         corpus = training.corpus_for(recipe, options.data, workers, columns_for(options))
         check_outputs(outputs, corpus.sources)

@@ -17,7 +17,9 @@ def workers_for(options: Namespace) -> AbstractContextManager[Workers]:
 
 
 def columns_for(options: Namespace) -> Columns:
-    return Columns(options.file_column, options.label_column, options.speaker_column, options.partition_column)
+    return Columns(
+        options.file_column, options.label_column, options.speaker_column, options.partition_column, options.day_column
+    )
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -38,8 +38,11 @@ def add_commands(add: Adder) -> None:
         command.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change the recipe")
     for command in (train, evaluate, study, features):
         option = command.add_argument
-        option("--data", type=Path, required=command is not features, metavar="PATH", help="a table or a folder")
-        for role in ("file", "label", "speaker", "partition"):
+        several = "; give it again to add another" if command in (train, study) else ""
+        action = "append" if several else "store"
+        purpose = f"a table or a folder{several}"
+        option("--data", type=Path, action=action, required=command is not features, metavar="PATH", help=purpose)
+        for role in ("file", "label", "speaker", "partition", "day"):
             option(f"--{role}-column", metavar="NAME", help=f"the table's column for the {role}")
         option("--jobs", type=ranged(int, 1, 1024), metavar="N", help="threads (default: every core)")
         option("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -13,12 +14,12 @@ from numpy.typing import NDArray
 from monitor.errors import SleepgaugeError
 from monitor.model.model import Task
 from monitor.model.scales import Scale
-from monitor.units import Arrays, Floats
+from monitor.units import Arrays, Floats, Ints
 from training.corpus import labels
 from training.corpus.clip import Clip, Segment
 from training.corpus.folders import read_folder
 from training.corpus.labels import Target
-from training.corpus.rows import Columns, Row
+from training.corpus.rows import Columns, Listing, Row
 from training.corpus.table import read_table
 from training.work.cache import Cache, file_key, key
 from training.work.workers import Workers
@@ -43,29 +44,36 @@ class Corpus:
     labels: Floats
     speakers: NDArray[np.str_]  # empty where unknown
     partitions: NDArray[np.str_]  # empty where the corpus has none
+    days: NDArray[np.str_]  # empty where unknown
+    origins: Ints  # which of several tables or folders, from 0
     task: Task
     scale: Scale
     classes: tuple[str, ...]
     listed: list[tuple[Row, int]]
-    table: Path | None = None
+    tables: list[Path]
 
     @property
     def sources(self) -> list[Path]:
         """The files that no output may overwrite."""
-        return [row.path for row, _ in self.listed] + ([self.table] if self.table else [])
+        return [row.path for row, _ in self.listed] + self.tables
 
 
-def load_corpus(path: Path, workers: Workers, target: Target = Target(), columns: Columns = Columns()) -> Corpus:
-    """Read a table or a corpus folder, and check all of it. Raises one error that lists every problem."""
-    if not path.exists():
-        raise SleepgaugeError(f"There is no {path}. Give a label table or a corpus folder.")
-    regression = target.task == "regression"
-    listing = read_folder(path, columns, as_classes=not regression) if path.is_dir() else read_table(path, columns)
-    rows, problems = listing.rows, listing.problems
-    if not 0 < len(rows) + len(problems) <= MAX_CLIPS:
+def load_corpus(
+    paths: Path | Sequence[Path], workers: Workers, target: Target = Target(), columns: Columns = Columns()
+) -> Corpus:
+    """Read one or more tables or corpus folders, and check all of it. Raises one error that lists every problem."""
+    paths = [paths] if isinstance(paths, Path) else list(paths)
+    regression, path = target.task == "regression", " with ".join(map(str, paths))
+    listings = [_read(one, columns, regression=regression, among_others=len(paths) > 1) for one in paths]
+    if any(row.partition for listing in listings for row in listing.rows):
+        listings = [_in_partitions(listing) for listing in listings]
+    rows = [row for listing in listings for row in listing.rows]
+    problems = [problem for listing in listings for problem in listing.problems]
+    if len(rows) + len(problems) > MAX_CLIPS:
         raise SleepgaugeError(f"{path} lists {len(rows)} recordings. A corpus holds 1 to {MAX_CLIPS}.")
 
-    scale = (target.scale or (Scale.KSS if listing.says_kss else Scale.LABEL)) if regression else Scale.LABEL
+    says_kss = all(listing.says_kss for listing in listings if listing is listings[0] or _has_labels(listing))
+    scale = (target.scale or (Scale.KSS if says_kss else Scale.LABEL)) if regression else Scale.LABEL
     classes: tuple[str, ...] = ()
     if target.ignored:
         values = np.full(len(rows), np.nan)
@@ -78,7 +86,7 @@ def load_corpus(path: Path, workers: Workers, target: Target = Target(), columns
     problems += _grouping_problems(rows, values, speakers, partitions)
 
     inspected = _inspect_all(rows, workers)
-    notes, first_with = list(listing.notes), dict[str, int]()
+    notes, first_with = [note for listing in listings for note in listing.notes], dict[str, int]()
     for at, (row, found) in enumerate(zip(rows, inspected, strict=True)):
         notes += found.messages
         if found.problem:
@@ -104,12 +112,40 @@ def load_corpus(path: Path, workers: Workers, target: Target = Target(), columns
         values[kept],
         speakers[kept],
         partitions[kept],
+        np.array([rows[at].day.casefold() for at in kept], dtype=str),
+        np.repeat(np.arange(len(listings)), [len(listing.rows) for listing in listings])[kept],
         target.task,
         scale,
         classes,
         [(row, place[found.sound]) for row, found in zip(rows, inspected, strict=True)],
-        listing.table,
+        [listing.table for listing in listings if listing.table],
     )
+
+
+def _read(path: Path, columns: Columns, *, regression: bool, among_others: bool) -> Listing:
+    if not path.exists():
+        raise SleepgaugeError(f"There is no {path}. Give a label table or a corpus folder.")
+    if path.is_dir():
+        listing = read_folder(path, columns, as_classes=not regression)
+    else:
+        listing = read_table(path, columns, labels_optional=among_others)
+    if not listing.rows and not listing.problems:
+        raise SleepgaugeError(f"{path} lists 0 recordings. A corpus holds 1 to {MAX_CLIPS}.")
+    if not among_others:
+        return listing
+    rows = [replace(row, where=f"{path}, {row.where}") for row in listing.rows]
+    return replace(listing, rows=rows, problems=[f"{path}, {problem}" for problem in listing.problems])
+
+
+def _has_labels(listing: Listing) -> bool:
+    return any(row.label for row in listing.rows)
+
+
+def _in_partitions(listing: Listing) -> Listing:
+    """Beside a corpus that has partitions, one that has none is for training."""
+    if any(row.partition for row in listing.rows):
+        return listing
+    return replace(listing, rows=[replace(row, partition="train") for row in listing.rows])
 
 
 def _grouping_problems(

@@ -14,6 +14,7 @@ class Columns:
     label: str | None = None
     speaker: str | None = None
     partition: str | None = None
+    day: str | None = None
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Row:
     label: str
     speaker: str = ""
     partition: str = ""
+    day: str = ""
     segment: Segment = Segment()
 
     @property

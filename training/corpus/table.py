@@ -21,19 +21,26 @@ _USUAL_NAMES = {
     "label": ("label", "kss"),
     "speaker": ("speaker", "speakerid", "subject", "subjectid", "participant", "participantid"),
     "partition": ("partition", "split", "set", "subset"),
+    "day": ("day",),
 }
 
 _Grid = list[tuple[int, list[str]]]  # numbered rows of cells
 
 
-def read_table(path: Path, columns: Columns, audio_folder: Path | None = None) -> Listing:
-    """The rows under the first header that names a file and a label. Paths are relative to the table."""
+def read_table(
+    path: Path, columns: Columns, audio_folder: Path | None = None, *, labels_optional: bool = False
+) -> Listing:
+    """The rows under the first header that names a file and a label. Paths are relative to the table.
+
+    With `labels_optional`, a speaker and a day will do in place of the label.
+    """
     wanted = {role: (_plain(name),) if name else _USUAL_NAMES[role] for role, name in asdict(columns).items()}
     found = []
     for grid in _grids(path):
         for at, (_, cells) in enumerate(grid[:_HEADER_WITHIN_ROWS]):
             header = [_plain(cell) for cell in cells]
-            if all(set(wanted[role]) & set(header) for role in ("file", "label")):
+            named = {role for role, names in wanted.items() if set(names) & set(header)}
+            if {"file", "label"} <= named or (labels_optional and {"file", "speaker", "day"} <= named):
                 found.append((header, grid[at:]))
                 break
     if not found:
@@ -48,14 +55,14 @@ def read_table(path: Path, columns: Columns, audio_folder: Path | None = None) -
     places: dict[str, int] = {}
     for role, names in wanted.items():
         name = next((name for name in names if name in header), None)
-        if name is None and getattr(columns, role):
+        if name is None and getattr(columns, role) and not (labels_optional and role in ("label", "day")):
             raise SleepgaugeError(f"{path} has no column '{getattr(columns, role)}'. Check --{role}-column.")
         if name and header.count(name) > 1:
             raise SleepgaugeError(f"{path} has two columns named '{name}'. Rename or remove one.")
         if name:
             places[role] = header.index(name)
 
-    listing = Listing([], path, says_kss=header[places["label"]] == "kss")
+    listing = Listing([], path, says_kss="label" in places and header[places["label"]] == "kss")
     segments = SegmentColumns(["" if at in places.values() else name for at, name in enumerate(header)])
     for number, cells in body:
         if swallowed := _swallowed_row(cells, places["file"], audio_folder or path.parent):
@@ -71,10 +78,12 @@ def read_table(path: Path, columns: Columns, audio_folder: Path | None = None) -
             listing.problems.append(f"row {number}: fewer cells than the header. Complete the row or remove it.")
         else:
             cell = {role: cells[at] if at < len(cells) else "" for role, at in places.items()}
-            name = cell.pop("file")
+            name, label = cell.pop("file"), cell.pop("label", "")
             audio = (audio_folder or path.parent) / name.replace("\\", "/")
             try:
-                listing.rows.append(Row(f"row {number}", name, audio.absolute(), segment=segments.read(cells), **cell))
+                listing.rows.append(
+                    Row(f"row {number}", name, audio.absolute(), label, segment=segments.read(cells), **cell)
+                )
             except ValueError as error:
                 listing.problems.append(f"row {number}: {error}")
     return listing

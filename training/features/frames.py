@@ -14,7 +14,7 @@ from monitor.frontend.settings import FrontEndSettings
 from monitor.frontend.smile import functionals
 from monitor.units import LLD_COUNT, Arrays, Floats, Ints
 from training.corpus.clip import Clip
-from training.features import rooms
+from training.features.copies import CHANGES, training_copy
 from training.work.cache import Cache, Entry, key
 from training.work.workers import Workers
 
@@ -37,7 +37,8 @@ class FrameRecipe(Struct, frozen=True):
 class CorpusFrames:
     """`lengths` is (clips, 1 + copies) in frames; column 0 is the clip itself.
 
-    The copies of one of the `groups` share their noises, so that what one noise does to a voice can be seen.
+    The copies of one of the `groups` share their rooms and noises, so that what each does to a voice can be seen.
+    The kinds of copy take turns from group to group.
     """
 
     def __init__(self, clips: Sequence[Clip], groups: Ints, recipe: FrameRecipe, workers: Workers) -> None:
@@ -103,8 +104,9 @@ def _compute(clip: Clip, seed: int, recipe: FrameRecipe) -> Arrays:
         speech.whole()
         return _pack(versions * (1 + recipe.copies), speech.lack or "")
     for number in range(recipe.copies):
-        room, rng = (np.random.default_rng([seed, number]), np.random.default_rng([int(clip.digest, 16), number]))
-        copy = frames_for_model(rooms.training_copy(samples, number, room, rng), settings, reads_narrowband=True)
+        setting, rng = np.random.default_rng([seed, number]), np.random.default_rng([int(clip.digest, 16), number])
+        change = CHANGES[(seed * recipe.copies + number) % len(CHANGES)]
+        copy = frames_for_model(training_copy(samples, change, setting, rng), settings, reads_narrowband=True)
         # A copy that was mostly refused would never be read live, so the clip stands in for it.
         versions.append(copy if 2 * len(copy) >= len(versions[0]) else versions[0])
     return _pack(versions)

@@ -7,8 +7,6 @@ from scipy import fft, signal
 
 from monitor.units import SAMPLE_RATE, Floats
 
-_COPY_KINDS = 10
-_NOISE_SECONDS = 4
 _BANDS_HZ = np.geomspace(60, SAMPLE_RATE / 2, 9)
 
 
@@ -41,8 +39,34 @@ def reverberate(samples: Floats, seconds: float, direct_db: float, rng: Generato
     response = rng.standard_normal(len(time)) * 10 ** (-3 * time / seconds)
     response *= 10 ** (-direct_db / 20) / np.linalg.norm(response)
     response[0] = 1
+    return convolve(samples, response)
+
+
+def convolve(samples: Floats, response: Floats) -> Floats:
     wet = signal.fftconvolve(samples, (response / np.linalg.norm(response)).astype(np.float32))
     return np.asarray(wet[: len(samples)], np.float32)
+
+
+def colour(samples: Floats, rng: Generator) -> Floats:
+    """Another microphone's tilt, peaks and dips."""
+    tilt = rng.uniform(-1.5, 1.5) * np.arange(len(_BANDS_HZ))
+    return shape(samples, tilt + rng.normal(0, 3, len(_BANDS_HZ)))
+
+
+def random_response(rng: Generator) -> Floats:
+    """A room's: the direct sound, a few early echoes, a tail whose treble dies first, and some colour."""
+    seconds = rng.uniform(0.15, 1.0)
+    time = np.arange(int(seconds * SAMPLE_RATE)) / SAMPLE_RATE
+    noise = rng.standard_normal(len(time)).astype(np.float32)
+    treble = high_pass(noise, rng.uniform(1000, 3000), 1)
+    tail = (noise - treble) * 10 ** (-3 * time / seconds) + treble * 10 ** (-3 * time / seconds / rng.uniform(0.5, 1))
+    tail *= np.minimum(1, time / rng.uniform(0.003, 0.02))
+    response = tail * 10 ** (rng.uniform(-10, 12) / 20) / np.linalg.norm(tail)
+    delays = rng.integers(4, 400, rng.integers(2, 9))
+    response[delays] += rng.uniform(-0.4, 0.7, len(delays))
+    response[0] = 1
+    gains_db = rng.normal(0, 2.5, len(_BANDS_HZ)) - rng.uniform(0, 1) ** 2 * np.array([20, 12, 5, 0, 0, 0, 0, 0, 0])
+    return shape(np.pad(response, (200, 200)), gains_db)
 
 
 def mix(samples: Floats, noise: Floats, snr_db: float) -> Floats:
@@ -84,8 +108,7 @@ def random_room(samples: Floats, rng: Generator, *, least_snr_db: float = 8) -> 
     if rng.random() < 0.65:
         samples = mix(samples, random_noise(len(samples), rng), rng.uniform(least_snr_db, 30))
     if rng.random() < 0.7:
-        tilt = rng.uniform(-1.5, 1.5) * np.arange(len(_BANDS_HZ))
-        samples = shape(samples, tilt + rng.normal(0, 3, len(_BANDS_HZ)))
+        samples = colour(samples, rng)
     if rng.random() < 0.35:
         samples = high_pass(samples, rng.uniform(100, 400), int(rng.integers(1, 5)))
     if rng.random() < 0.25:
@@ -113,23 +136,3 @@ def random_music(length: int, rng: Generator) -> Floats:
             music[start : start + len(time)] += loudness * envelope * wave[(phase * 1024).astype(int) % 1024]
             start += len(time)
     return music
-
-
-def training_copy(samples: Floats, number: int, room: Generator, rng: Generator) -> Floats:
-    """Copy `number` of a clip, with one kind of change. `room` draws the noise, and `rng` the rest."""
-    samples = samples * np.float32(0.3 / (np.abs(samples).max(initial=0) + 1e-20))
-    # In a stream, pauses lie around the words, and fill with noise and echoes.
-    samples = np.pad(samples, [int(rng.uniform(0.1, 0.5) * SAMPLE_RATE) for _ in range(2)])
-    match number % _COPY_KINDS:
-        case 0 | 5:
-            return high_pass(samples, rng.uniform(180, 350), int(rng.integers(2, 7)))
-        case 1 | 4 | 7 | 9:
-            snr_db, noise = room.uniform(8, 18), random_noise(_NOISE_SECONDS * SAMPLE_RATE, room)
-            return mix(samples, np.roll(noise, rng.integers(len(noise))), snr_db)
-        case 2 | 6:
-            return reverberate(samples, rng.uniform(0.25, 0.6), rng.uniform(-18, 4), rng)
-        case 3:
-            tilt = rng.uniform(-1.5, 1.5) * np.arange(len(_BANDS_HZ))
-            return shape(samples, tilt + rng.normal(0, 3, len(_BANDS_HZ)))
-        case _:
-            return random_room(samples, rng)

@@ -10,6 +10,7 @@ from monitor.model.band import Band
 from monitor.model.model import HeldOut
 from monitor.model.scales import NEUTRAL_VOICE
 from monitor.units import Floats, Ints
+from training.fitting.contrasts import centred
 from training.fitting.metrics import pearson, rmse
 from training.recipe import Voice
 
@@ -29,9 +30,13 @@ class HeldOutClips:
     seconds: Floats
 
 
-def calibrate(clips: HeldOutClips, voice: Voice | None) -> tuple[float, float]:
+def calibrate(clips: HeldOutClips, voice: Voice | None, *, within_speaker: bool = False) -> tuple[float, float]:
     """Least-squares slope and intercept. On the `voice` scale, neutral clips set the intercept."""
     slope, intercept = _line(clips.raw, clips.targets)
+    if within_speaker:
+        speakers = np.unique(clips.speakers, return_inverse=True)[1]
+        slope = _line(centred(clips.raw, speakers), centred(clips.targets, speakers))[0]
+        intercept = clips.targets.mean() - slope * clips.raw.mean()
     neutral = clips.targets == NEUTRAL_VOICE
     if voice and neutral.any():
         intercept = NEUTRAL_VOICE + voice.neutral_shift - slope * clips.raw[neutral].mean()
@@ -63,6 +68,8 @@ def held_out_error(clips: HeldOutClips) -> HeldOut:
 
 def measure_band(clips: HeldOutClips, values: Floats, voice: Voice | None) -> Band:
     """A 90% band for calibrated `values`: around the label, or for `voice` around how others in that state read."""
+    if voice and voice.second_deviation:
+        return Band(voice.speaker_deviation**2, voice.second_deviation**2)
     speaker = np.unique(clips.speakers, return_inverse=True)[1]
     cells = _cells(speaker, clips.targets)
     states = np.unique(clips.targets, return_inverse=True)[1]

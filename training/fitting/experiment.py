@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.errors import SleepgaugeError
 from monitor.features.base import Features
@@ -12,13 +13,14 @@ from monitor.features.kinds import KINDS
 from monitor.features.running import RunningFeatures
 from monitor.model.model import System
 from monitor.stream.score import why_unread
-from monitor.units import Arrays, Floats, Mask
+from monitor.units import Arrays, Floats, Ints, Mask
 from training.corpus.corpus import Corpus
 from training.features.block import Block
 from training.features.frames import CorpusFrames, FrameRecipe, functionals_and_frames
 from training.features.representations import require_torch
 from training.features.whole import describe_clips
 from training.fitting.linear import Problem, fit_linear
+from training.fitting.penalties import Grouping
 from training.fitting.splits import Plan, Split, plan_splits
 from training.recipe import Recipe, Regressor
 from training.work.cache import Entry
@@ -57,6 +59,12 @@ class Experiment:
         if "audeep" in recipe.systems:
             require_torch()
         self.recipe, self.corpus, self.workers = recipe, corpus, workers
+        self._check_corpora()
+        self._days = (
+            np.isnan(corpus.labels)
+            & (corpus.days != "")
+            & bool(recipe.augment.day_penalty or recipe.augment.content_penalty)
+        )
         self.plan(np.ones(len(corpus.clips), bool))  # fails now if it would fail after the LLDs
         fitted = corpus.labels[corpus.partitions != "test"] if recipe.split.by == "partitions" else corpus.labels
         fitted = fitted[~np.isnan(fitted)]
@@ -67,9 +75,30 @@ class Experiment:
             speakers = np.arange(len(speakers)) // _GROUP_CLIPS
         groups = speakers * _LABEL_BANDS + bands.clip(0, _LABEL_BANDS - 1).astype(int)
         whole = bool((fitted % 1 == 0).all() and limits[1] - limits[0] > 1)
+        people = _numbered(corpus.origins, corpus.speakers)
+        days = np.where(self._days, _numbered(people, corpus.days), -1)
+        grouping = Grouping(corpus.origins, people, groups, days, self._days | (corpus.labels == sum(limits) / 2))
         self.problem = Problem(
-            recipe.task, len(corpus.classes), corpus.labels, groups, limits, whole, recipe.regressor, recipe.augment
+            recipe.task,
+            len(corpus.classes),
+            corpus.labels,
+            grouping,
+            limits,
+            whole,
+            recipe.regressor,
+            recipe.augment,
+            recipe.labels,
         )
+
+    def _check_corpora(self) -> None:
+        corpus, settings = self.corpus, self.recipe.labels
+        labelled = np.unique(corpus.origins[~np.isnan(corpus.labels)])
+        if len(labelled) and labelled[-1] >= len(labelled):
+            raise SleepgaugeError("A corpus without labels comes before one with labels. Give it to --data last.")
+        if settings.weights and len(settings.weights) < len(labelled):
+            raise SleepgaugeError(f"There are {len(labelled)} labelled corpora. Give labels.weights one for each.")
+        if settings.within_speaker and len(np.unique(corpus.speakers)) < 2:
+            raise SleepgaugeError("labels.within_speaker needs two or more speakers. Add a speaker column.")
 
     @cached_property
     def functionals(self) -> tuple[Entry, ...]:
@@ -82,7 +111,7 @@ class Experiment:
         if "functionals" in self.recipe.systems:
             _ = self.functionals  # first, since that pass leaves the frames in the cache
         recipe = FrameRecipe(self.recipe.front_end, self.recipe.narrowband, self.recipe.augment.copies)
-        return CorpusFrames(self.corpus.clips, self.problem.groups, recipe, self.workers)
+        return CorpusFrames(self.corpus.clips, self.problem.grouping.groups, recipe, self.workers)
 
     @property
     def uses_frames(self) -> bool:
@@ -106,7 +135,9 @@ class Experiment:
         recipe = self.recipe
         options = len(recipe.regressor.costs) * len(recipe.codebook.sizes) * len(recipe.codebook.methods)
         chooses |= options > 1 or "audeep" in recipe.systems
-        return plan_splits(self.corpus, self.usable if usable is None else usable, recipe.split, chooses=chooses)
+        return plan_splits(
+            self.corpus, self.usable if usable is None else usable, recipe.split, self._days, chooses=chooses
+        )
 
     def choose(self, fits: Sequence[Fit], split: Split) -> list[Fit]:
         """The best variant of each system, by devel alone."""
@@ -139,6 +170,12 @@ class Experiment:
             )
             for variant, found in zip(variants, workers.run("SVMs", tasks, bytes_each=memory), strict=True)
         ]
+
+
+def _numbered(owners: Ints, names: NDArray[np.str_]) -> Ints:
+    """A number for each name of each owner."""
+    numbers = np.unique(names, return_inverse=True)[1]
+    return np.asarray(owners * (numbers.max() + 1) + numbers)
 
 
 def _cached_fit(entry: Entry, blocks: list[Block], problem: Problem, split: Split, pca: float) -> Arrays:

@@ -13,18 +13,18 @@ MAX_TRAINING_CLIPS = 25_000  # the Gram matrix of so many takes 7.5 GB
 _MIN_TRAINING_CLIPS = 6
 _DEVEL_PARTS = 3  # without a devel partition, a third of the training speakers choose the settings
 _STRETCHES = 5
-_NONE: Ints = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
     """Codebooks and encoders learn from `basis`. Settings are chosen by fitting `train` and scoring `devel`.
-    The last fit, on `train` or on both, predicts `test`."""
+    The last fit, on `train` or on both, predicts `test`. `unlabelled` clips show how people vary from day to day."""
 
     basis: Ints
     train: Ints
     devel: Ints
     test: Ints
+    unlabelled: Ints
 
 
 @dataclass(frozen=True)
@@ -36,29 +36,38 @@ class Plan:
     method: str
 
 
-def plan_splits(corpus: Corpus, usable: Mask, settings: Splitting, *, chooses: bool) -> Plan:
-    """`chooses` says whether there is any setting to choose, and so a need for devel clips in each fold."""
+def plan_splits(corpus: Corpus, usable: Mask, settings: Splitting, days: Mask, *, chooses: bool) -> Plan:
+    """`chooses` says whether there is any setting to choose, and so a need for devel clips in each fold.
+
+    `days` marks the unlabelled clips to learn from. They too are kept from any fit that their speaker scores.
+    """
     known = usable & ~np.isnan(corpus.labels)
     rows, others = np.flatnonzero(known), np.flatnonzero(usable & ~known)
     partitions = corpus.partitions
+    unlabelled = np.flatnonzero(usable & days)
     if settings.by == "partitions" and any(partitions[rows]):
         train, devel = (np.flatnonzero(known & (partitions == name)) for name in ("train", "devel"))
         rows = np.union1d(train, devel)
-        others = np.setdiff1d(np.flatnonzero(usable), rows)
+        others, unlabelled = np.setdiff1d(np.flatnonzero(usable), rows), unlabelled[partitions[unlabelled] == "train"]
         if len(devel):
             _check(corpus, train, len(rows))
-            return Plan(Split(train, train, devel, others), [], "the devel partition")
+            return Plan(
+                Split(np.union1d(train, unlabelled), train, devel, others, unlabelled), [], "the devel partition"
+            )
     _check(corpus, rows, len(rows))
 
-    def split(fitted: Ints, test: Ints) -> Split:
-        if not chooses:
-            return Split(fitted, fitted, _NONE, test)
-        chooser = _folds(corpus, fitted, _DEVEL_PARTS)[0] == 0
-        return Split(fitted, fitted[~chooser], fitted[chooser], test)
+    def split(fitted: Ints, test: Ints, unlabelled: Ints) -> Split:
+        chooser = _folds(corpus, fitted, _DEVEL_PARTS)[0] == 0 if chooses else np.zeros(len(fitted), bool)
+        return Split(np.union1d(fitted, unlabelled), fitted[~chooser], fitted[chooser], test, unlabelled)
 
     fold_of, method = _folds(corpus, rows, settings.folds)
-    folds = [split(rows[fold_of != fold], rows[fold_of == fold]) for fold in np.unique(fold_of)]
-    return Plan(split(rows, others), folds, f"{len(folds)} folds of {method}")
+    numbers = np.unique(fold_of)
+    homes = dict(zip(corpus.speakers[rows], fold_of, strict=True))
+    strangers = sorted(set(corpus.speakers[unlabelled]) - set(homes))
+    homes |= {name: numbers[at % len(numbers)] for at, name in enumerate(strangers)}
+    home = np.array([homes[name] for name in corpus.speakers[unlabelled]])
+    folds = [split(rows[fold_of != fold], rows[fold_of == fold], unlabelled[home != fold]) for fold in numbers]
+    return Plan(split(rows, others, unlabelled), folds, f"{len(folds)} folds of {method}")
 
 
 def _folds(corpus: Corpus, rows: Ints, count: int) -> tuple[Ints, str]:

@@ -1,4 +1,4 @@
-"""Linear support vector machines on a Gram matrix, which serves every C and gives PCA too."""
+"""Linear support vector machines and ridge regression on a Gram matrix, which serves every C and gives PCA too."""
 
 import numpy as np
 from scipy import linalg
@@ -13,20 +13,33 @@ _MAX_EPOCHS = 1000  # as in scikit-learn's LinearSVR and LinearSVC
 
 
 def solve(
-    gram: Floats, labels: Floats, cost: float, settings: Regressor, task: Task, class_count: int
+    gram: Floats,
+    labels: Floats,
+    cost: float,
+    settings: Regressor,
+    task: Task,
+    class_count: int,
+    weights: Floats | None = None,
 ) -> tuple[Floats, Floats]:
-    """Dual coefficients (clips, outputs) and intercepts (outputs,)."""
+    """Dual coefficients (clips, outputs) and intercepts (outputs,). A regression's rows may have `weights`."""
+    weights = np.ones(len(labels)) if weights is None else weights
+    if settings.kind == "ridge":
+        system = gram + np.diag(len(labels) / (cost * weights))
+        both = np.stack([labels, np.ones(len(labels))], axis=1)
+        of_labels, of_ones = linalg.solve(system, both, assume_a="pos", overwrite_a=True, check_finite=False).T
+        intercept = of_labels.sum() / of_ones.sum()
+        return (of_labels - intercept * of_ones)[:, None], np.array([intercept])
     if settings.kind == "libsvm":
         from sklearn.svm import SVR  # its import takes a second, and the other kind has no use for it
 
-        machine = SVR(kernel="precomputed", C=cost, epsilon=settings.epsilon).fit(gram, labels)
+        machine = SVR(kernel="precomputed", C=cost, epsilon=settings.epsilon).fit(gram, labels, weights)
         dual = np.zeros((len(labels), 1))
         dual[machine.support_, 0] = machine.dual_coef_[0]
         return dual, machine.intercept_
     order = np.random.default_rng(0).permuted(np.tile(np.arange(len(labels)), (8, 1)), axis=1)
     limit, zeros = np.full(len(labels), np.inf), np.zeros(len(labels))
     if task == "regression":
-        duals = [_descend(gram, labels, zeros - cost, zeros + cost, zeros, settings.epsilon, order)]
+        duals = [_descend(gram, labels, -cost * weights, cost * weights, zeros, settings.epsilon, order)]
     else:
         # Repeating a clip n times is the same as giving it n times the cost.
         counts = np.bincount(labels.astype(int))[labels.astype(int)]

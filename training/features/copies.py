@@ -1,0 +1,103 @@
+"""Training copies: a clip as other rooms, microphones and lines would give it."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from monitor.units import SAMPLE_RATE, Floats
+from training.features import processing, rooms
+
+_NOISE_SECONDS = 4
+
+# Each takes the samples, a generator for the setting (which a speaker's like clips share), and one for the rest.
+Change = Callable[[Floats, Generator, Generator], Floats]
+
+
+def _with_noise(samples: Floats, low_db: float, high_db: float, setting: Generator, rng: Generator) -> Floats:
+    snr_db, noise = setting.uniform(low_db, high_db), rooms.random_noise(_NOISE_SECONDS * SAMPLE_RATE, setting)
+    return rooms.mix(samples, np.roll(noise, rng.integers(len(noise))), snr_db)
+
+
+def _thin(samples: Floats, setting: Generator, _: Generator) -> Floats:
+    return rooms.high_pass(samples, setting.uniform(180, 350), int(setting.integers(2, 7)))
+
+
+def _noisy(samples: Floats, setting: Generator, rng: Generator) -> Floats:
+    return _with_noise(samples, 8, 18, setting, rng)
+
+
+def _reverberant(samples: Floats, setting: Generator, _: Generator) -> Floats:
+    return rooms.convolve(samples, rooms.random_response(setting))
+
+
+def _coloured(samples: Floats, setting: Generator, _: Generator) -> Floats:
+    return rooms.colour(samples, setting)
+
+
+def _far(samples: Floats, setting: Generator, rng: Generator) -> Floats:
+    return _with_noise(rooms.colour(_reverberant(samples, setting, rng), setting), 15, 35, setting, rng)
+
+
+def _narrow(samples: Floats, *_: Generator) -> Floats:
+    return rooms.band_limit(samples, 8000)
+
+
+def _on_the_telephone(samples: Floats, setting: Generator, _: Generator) -> Floats:
+    return processing.telephone(samples, setting)
+
+
+def _on_a_headset(samples: Floats, setting: Generator, _: Generator) -> Floats:
+    return processing.headset(samples, setting)
+
+
+def compressed(samples: Floats, setting: Generator, rng: Generator) -> Floats:
+    samples = _with_noise(samples, 40, 60, setting, rng)
+    return processing.compress(samples, setting.uniform(2.5, 5), setting.uniform(15, 32), setting)
+
+
+def gated(samples: Floats, setting: Generator, rng: Generator) -> Floats:
+    return processing.noise_gate(_with_noise(samples, 17, 50, setting, rng), setting.uniform(0.25, 0.55), setting)
+
+
+def denoised(samples: Floats, setting: Generator, rng: Generator) -> Floats:
+    return processing.denoise(_with_noise(samples, 12, 28, setting, rng), setting)
+
+
+def mangled(samples: Floats, setting: Generator, rng: Generator) -> Floats:
+    """Too far gone to read: loud noise that a gate or a denoiser hides, or a voice squeezed flat."""
+    if (draw := setting.random()) < 0.35:
+        samples = _with_noise(samples, 40, 60, setting, rng)
+        return processing.compress(samples, setting.uniform(8, 20), setting.uniform(35, 55), setting)
+    if draw < 0.9:
+        return processing.noise_gate(_with_noise(samples, -1, 6, setting, rng), setting.uniform(0.3, 0.65), setting)
+    return processing.denoise(_with_noise(samples, -5, 0, setting, rng), setting)
+
+
+# Neighbours differ in kind, so that any few in a row are a fair mixture.
+CHANGES: tuple[Change, ...] = (
+    _reverberant,
+    _on_the_telephone,
+    _noisy,
+    compressed,
+    _thin,
+    gated,
+    _far,
+    _narrow,
+    denoised,
+    _reverberant,
+    _noisy,
+    _on_a_headset,
+    compressed,
+    _coloured,
+    gated,
+    _on_the_telephone,
+    _noisy,
+)
+
+
+def training_copy(samples: Floats, change: Change, setting: Generator, rng: Generator) -> Floats:
+    samples = samples * np.float32(0.3 / (np.abs(samples).max(initial=0) + 1e-20))
+    # In a stream, pauses lie around the words, and fill with noise and echoes.
+    samples = change(np.pad(samples, [int(rng.uniform(0.1, 0.5) * SAMPLE_RATE) for _ in range(2)]), setting, rng)
+    return samples * np.float32(0.3 / (np.abs(samples).max() + 1e-20))
