@@ -11,9 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soxr
 
 from monitor import Monitor
+from monitor.admission.clips import frames_for_model
 from monitor.audio.recording import Recording, read_clip
+from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.places import ASSETS
 
 RATE = 16_000
@@ -46,6 +49,20 @@ def lively(seconds=10):
 
 def drowsy(seconds=10):
     return np.resize(demo()[-20 * RATE :], int(seconds * RATE))
+
+
+def piece(start, stop):
+    """Of the demo, in seconds."""
+    return demo()[int(start * RATE) : int(stop * RATE)]
+
+
+def stranger(seconds=10):
+    """A much larger speaker."""
+    return np.resize(soxr.resample(lively(11), 0.75 * RATE, RATE), int(seconds * RATE))
+
+
+def frames_of(samples):
+    return frames_for_model(samples, SPEECH_FRONT_END, reads_narrowband=True)
 
 
 def hiss(seconds, level=1e-4, seed=0):

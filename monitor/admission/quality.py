@@ -9,6 +9,9 @@ from monitor.units import FRAME_RATE, Records
 _JUDGED_FRAMES = 300  # of the latest speech
 JUDGED_AGE_FRAMES = 8 * FRAME_RATE
 _MIN_FRAMES = 50  # less speech than this says nothing about its quality
+_MIN_DISTORTED_FRAMES = 150  # the first steps of a sound have too little behind them
+_MAX_DISTORTION, _DISTORTION_DOUBT = -0.75, 1.2  # log odds; `python -m benchmarks.rooms devel` shows their effect
+_DISTORTION_FRAMES, _DISTORTION_AGE_FRAMES = 1000, 30 * FRAME_RATE
 _MAX_CLIPPED_SHARE = 0.08
 _MIN_PEAK_TO_FLOOR_DB = 19.0
 _MIN_TREBLE_SHARE = 1e-7
@@ -24,7 +27,14 @@ def fault(measures: Records, *, reads_narrowband: bool) -> str | None:
         return "clipping"
     if not reads_narrowband and measures["treble_share"].sum() / count < _MIN_TREBLE_SHARE:
         return "narrowband"
-    return None
+    return "distorted" if _is_distorted(float(measures["distortion"].sum()), count) else None
+
+
+def _is_distorted(total: float, frames: int) -> bool:
+    """The more speech there is to go by, the less benefit of the doubt it gets."""
+    if frames < _MIN_DISTORTED_FRAMES:
+        return False
+    return bool(total / frames > _MAX_DISTORTION + _DISTORTION_DOUBT * (_MIN_DISTORTED_FRAMES / frames) ** 0.5)
 
 
 class QualityCheck:
@@ -33,6 +43,7 @@ class QualityCheck:
     def __init__(self, *, reads_narrowband: bool) -> None:
         self._reads_narrowband = reads_narrowband
         self._recent: deque[Tick] = deque()
+        self._distortion: deque[tuple[int, int, float]] = deque()  # a tick's time, its frames and their sum
         self.judged_frames = 0
 
     def fault(self, tick: Tick) -> str | None:
@@ -46,4 +57,14 @@ class QualityCheck:
         ):
             self.judged_frames -= len(recent.popleft().frames)
         measures = joined_measures([one.frames.measures for one in recent])
-        return fault(measures, reads_narrowband=self._reads_narrowband)
+        lasting = self._has_lasting_distortion(tick)
+        return fault(measures, reads_narrowband=self._reads_narrowband) or ("distorted" if lasting else None)
+
+    def _has_lasting_distortion(self, tick: Tick) -> bool:
+        """Over three seconds alone, speech near the limit would pass now and then, and read worst of all."""
+        recent = self._distortion
+        recent.append((tick.time, len(tick.frames), float(tick.frames.measures["distortion"].sum())))
+        frames = sum(count for _, count, _ in recent)
+        while frames - recent[0][1] >= _DISTORTION_FRAMES or tick.time - recent[0][0] > _DISTORTION_AGE_FRAMES:
+            frames -= recent.popleft()[1]
+        return _is_distorted(sum(total for *_, total in recent), frames)

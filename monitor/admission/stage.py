@@ -31,7 +31,8 @@ class Decision:
     entered: Frames
     retracted: int
     held: int
-    refusal: str | None  # why the speech of this very tick stayed out
+    heard: int  # frames of speech at this tick, entered or not
+    refusal: str | None  # why they stayed out
 
 
 class Admission:
@@ -50,7 +51,7 @@ class Admission:
     ) -> None:
         self._capacity = capacity_frames
         self._quality = QualityCheck(reads_narrowband=reads_narrowband)
-        self._speaker_filter = speaker_filter
+        self.speaker_filter = speaker_filter
         self.probation = Probation(first_credit_frames)
         self._entries: deque[tuple[int, int]] = deque()  # of the window: a tick's time, and its frames
         self._held = 0
@@ -78,7 +79,8 @@ class Admission:
         passed = self.probation.passed_time
         enough = passed is not None and tick.time - passed < SILENCE_SECONDS * FRAME_RATE and self._held >= least
         state = tick.state or refusal or ("ok" if enough else "listening")
-        return Decision(tick.time, state, evicted, entered, retracted, self._held, refusal if tick.frames else None)
+        heard = len(tick.frames)
+        return Decision(tick.time, state, evicted, entered, retracted, self._held, heard, refusal if heard else None)
 
     def _judge(self, tick: Tick) -> str | None:
         """The state that names why this tick's speech, or the latest speech, is refused."""
@@ -87,7 +89,7 @@ class Admission:
         if not len(tick.frames):
             return self._refusal if tick.time - self._speech_time <= _REFUSAL_SHOWN_FRAMES else None
         self._speech_time, self._refusal = tick.time, self._quality.fault(tick)
-        if not self._refusal and self._speaker_filter and self._speaker_filter.is_other(tick.frames, tick.time):
+        if not self._refusal and self.speaker_filter and self.speaker_filter.is_other(tick.frames, tick.time):
             self._refusal = "other_voice"
         return self._refusal
 

@@ -29,7 +29,8 @@ class Ticker:
         self._settings = settings
         self._hop_frames = hop_frames
         self._front_end: FrontEnd | None = None
-        self._samples = self._origin = self._time = 0
+        self.samples = 0  # of stream so far, gaps included
+        self._origin = self._time = 0
         self._frames = NO_FRAMES
         self._last_speech_time = -1
         self._dead: set[int] = set()
@@ -46,8 +47,8 @@ class Ticker:
     def push(self, samples: Floats, *, wait: bool = True, last: bool = False) -> list[Tick]:
         if self._front_end is None:
             self._front_end = FrontEnd(self._settings)
-            self._origin = self._samples // FRAME_SAMPLES
-        self._samples += len(samples)
+            self._origin = self.samples // FRAME_SAMPLES
+        self.samples += len(samples)
         frames = self._front_end.push(samples, wait=wait, last=last)
         if len(frames):
             measures = frames.measures
@@ -64,8 +65,8 @@ class Ticker:
 
     def skip(self, samples: int, state: str) -> list[Tick]:
         """A gap. The push before it must have been a `last` one."""
-        self._samples += samples
-        now = self._samples // FRAME_SAMPLES
+        self.samples += samples
+        now = self.samples // FRAME_SAMPLES
         if now - self._time > _LONGEST_TICKED_GAP_FRAMES:
             self._time = max(self._time, now // self._hop_frames * self._hop_frames - 1)
         return self._cut(now, state)
@@ -73,7 +74,7 @@ class Ticker:
     def remainder(self) -> Tick:
         """At the end of a clip, the speech since the last tick."""
         frames, self._frames = self._frames, NO_FRAMES
-        return Tick(self._samples // FRAME_SAMPLES, frames)
+        return Tick(self.samples // FRAME_SAMPLES, frames)
 
     def close(self) -> None:
         if self._front_end:

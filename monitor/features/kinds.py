@@ -4,9 +4,11 @@ from monitor.features.audeep import AudeepFeatures
 from monitor.features.bags.features import BagFeatures
 from monitor.features.base import Features
 from monitor.features.functionals import FunctionalFeatures
+from monitor.features.markers import MarkerFeatures
 
 KINDS: dict[str, type[Features]] = {
     "functionals": FunctionalFeatures,
     "boaw": BagFeatures,
     "audeep": AudeepFeatures,
+    "markers": MarkerFeatures,
 }

@@ -63,8 +63,19 @@ class RunningFeatures(Features):
         """The vector of a profile's (n, 130) frames, which have no order and no measures. None if they give none."""
         return None
 
+    @property
+    def corpus_rms(self) -> float | None:
+        """How loud the frames that it learnt from were, if that matters to it and is known."""
+        return None
+
     def window(self, capacity_frames: int) -> Window:
         return _RowWindow(self, capacity_frames)
+
+    def as_window(self, frames: Frames) -> Floats:
+        """The vector that the gauge would have with this speech in its window."""
+        window = self.window(len(frames))
+        window.push(self.encode(frames))
+        return window.vector()
 
     def tally(self) -> Tally:
         return _RowTally(self)

@@ -35,6 +35,7 @@ _PEAK_FRAMES = 150  # with so short a memory, a clip and the same words hours in
 _ABOVE_FLOOR = 10**0.7  # a fan or a hiss stays within 7 dB of its own minimum
 _BELOW_PEAK = 10**-2.4  # breaths and echoes 24 dB under the voice are pauses
 _SOUND_BEFORE, _SOUND_AFTER = 5, 15  # frames around a sound that belong to it
+SOUND_MARGIN_FRAMES = _SOUND_BEFORE + _SOUND_AFTER  # so a pause is this much longer than its gap
 _NEAR_FRAMES = 50
 _AWAKE_FRAMES = 64  # after the last NEAR_SOUND frame: openSMILE's lag, the deltas and a step of the gate
 _DEAD_FRAMES = 210  # of exact zeros; a longer run than an edited pause

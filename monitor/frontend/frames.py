@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from monitor.frontend.activity import IN_SOUND
 from monitor.units import LLD_COUNT, Floats, Mask, Records
 
 MEASURES = np.dtype(
@@ -16,6 +17,7 @@ MEASURES = np.dtype(
         ("peak_to_floor_db", np.float32),  # the loudest recent syllable over the quietest recent moment
         ("clipped_share", np.float32),
         ("treble_share", np.float32),  # power above 5 kHz over that of the loudest recent syllable
+        ("distortion", np.float32),  # log odds that its last second is too distorted to read
     ]
 )
 _AS_BYTES = np.dtype((np.void, MEASURES.itemsize))  # NumPy copies these many times faster than named fields
@@ -60,4 +62,5 @@ def unbroken(values: Floats) -> Frames:
     """Frames that follow one another without a pause, and of whose waveform nothing was measured."""
     measures = np.zeros(len(values), MEASURES)
     measures["time"] = measures["decided"] = np.arange(len(values))
+    measures["zone"] = IN_SOUND
     return Frames(values, measures)

@@ -1,4 +1,7 @@
-"""The speech gate: a small network on statistics of the last second, and a rule that gathers its evidence."""
+"""The speech gate: a small network on statistics of the last second, and a rule that gathers its evidence.
+
+A second network on the same statistics notes how distorted the speech is, for admission to judge.
+"""
 
 from functools import cache
 
@@ -9,16 +12,18 @@ from monitor.frontend.frames import NO_FRAMES, Frames, joined
 from monitor.frontend.smile import F0, GAIN_DEPENDENT
 from monitor.jit import kernel
 from monitor.places import ASSETS
-from monitor.storage.archive import read_archive
+from monitor.storage.archive import read_archive, within
 from monitor.units import LLD_COUNT, Arrays, Floats, Ints, Mask, Records
 
 STEP_FRAMES = 10
 CONTEXT_FRAMES = 100
 STATISTIC_COUNT = 3 * LLD_COUNT
 _BACKFILL_FRAMES = 150  # when the gate opens, it admits the start of the sound that opened it
-_MAX_STEP_EVIDENCE = 4.0  # log odds; no single step opens the gate
+MAX_STEP_EVIDENCE = 4.0  # log odds; no single step opens the gate
 _OPEN_EVIDENCE = 10.0
-_CAUTION = 1.25  # log odds; the world has more kinds of noise than training had
+# `python -m benchmarks.gate choose` picks these two.
+CAUTION = 0.5  # log odds; the world has more kinds of noise than training had
+UNVOICED_CAUTION = 4.0  # more of it, to open without a pitch: a sneeze has none, but nor has a low, creaky voice
 _VOICED_FRAMES = 3  # of a step
 _PAUSE_FRAMES = 100  # after this long without sound, speech has to prove itself again
 _LOGGED = np.isin(np.arange(LLD_COUNT), GAIN_DEPENDENT)
@@ -63,7 +68,7 @@ def _moments(llds: Floats, stops: Ints, found: Floats) -> None:
 
 
 def log_odds(found: Floats, weights: Arrays) -> Floats:
-    """How much each row of `statistics` sounds like speech."""
+    """One network's judgement of each row of `statistics`."""
     # In double precision, BLAS's rounding cannot make a decision depend on the block size.
     hidden = np.maximum(found.astype(np.float64) @ weights["hidden"] + weights["hidden_bias"], 0)
     odds: Floats = hidden @ weights["output"] + weights["output_bias"]
@@ -86,7 +91,9 @@ class Gate:
     """
 
     def __init__(self, *, keep_pauses: bool, weights: Arrays | None = None) -> None:
-        self._weights = weights or bundled_weights()
+        self._speech, self._distortion = (
+            within(weights or bundled_weights(), name) for name in ("speech", "distortion")
+        )
         self._least_zone = NEAR_SOUND if keep_pauses else IN_SOUND
         self._frames = NO_FRAMES
         self._judged = 0  # rows that whole steps have covered
@@ -109,8 +116,12 @@ class Gate:
         if len(stops):
             voiced = np.concatenate([[0], np.cumsum(frames.values[:, F0] > 0)])
             has_voice = voiced[stops] - voiced[np.maximum(stops - STEP_FRAMES, 0)] >= _VOICED_FRAMES
-            odds = log_odds(statistics(frames.values, stops), self._weights) - _CAUTION
-            self._decide(stops, odds, has_voice, frames.measures, decided)
+            found = statistics(frames.values, stops)
+            self._decide(stops, log_odds(found, self._speech) - CAUTION, has_voice, frames.measures, decided)
+            distortion = np.zeros(-(-(whole - self._judged) // STEP_FRAMES))
+            distortion[(stops - 1 - self._judged) // STEP_FRAMES] = log_odds(found, self._distortion)
+            distortion = distortion.clip(-MAX_STEP_EVIDENCE, MAX_STEP_EVIDENCE).repeat(STEP_FRAMES)
+            frames.measures["distortion"][self._judged : whole] = distortion[: whole - self._judged]
         passes: Mask = (decided >= 0) & (frames.measures["zone"] >= self._least_zone)
         passed = frames[passes]
         if len(passed):
@@ -124,13 +135,13 @@ class Gate:
         return passed
 
     def _decide(self, stops: Ints, odds: Floats, has_voice: Mask, measures: Records, decided: Ints) -> None:
-        odds = odds.clip(-_MAX_STEP_EVIDENCE, _MAX_STEP_EVIDENCE)
         columns = stops, odds, has_voice, measures["time"][stops - 1], measures["zone"][stops - 1]
         for stop, step, voice, time, zone in zip(*(column.tolist() for column in columns), strict=True):
             if time - self._last_step_time > _PAUSE_FRAMES:
                 self._evidence, self._open = 0.0, False
-            if not (voice or self._open):  # clicks and sneezes cannot open the gate
-                step = min(step, 0.0)
+            if not (voice or self._open) and step > 0:
+                step = max(step - UNVOICED_CAUTION, 0.0)
+            step = min(max(step, -MAX_STEP_EVIDENCE), MAX_STEP_EVIDENCE)
             if zone == IN_SOUND:  # a pause is no evidence either way
                 self._last_step_time = time
                 self._evidence = min(max(self._evidence + step, 0.0), _OPEN_EVIDENCE)

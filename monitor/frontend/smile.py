@@ -28,7 +28,7 @@ _RING_FRAMES = 2048  # more than those two pieces give
 _LONGEST_WINDOWS_PATH = 32_768
 
 # Columns of a frame of LLDs.
-F0, ENERGY = 0, 8
+F0, LOUDNESS, ENERGY = 0, 6, 8
 RASTA, MFCC = slice(10, 36), slice(51, 65)
 GAIN_DEPENDENT = (6, 8, 36, 37, 42, 48, 50)  # loudness, energies, flux, slope, harmonicity
 

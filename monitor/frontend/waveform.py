@@ -12,7 +12,7 @@ _MOST_PEAK_TO_FLOOR_DB = 60.0  # so that digital silence does not outweigh every
 
 
 def measure(placed: Placed) -> Records:
-    """(n,) of `MEASURES`. The gate fills in `decided` and `pause_frames`."""
+    """(n,) of `MEASURES`. The gate fills in `decided`, `pause_frames` and `distortion`."""
     measures = np.zeros(len(placed.raw), MEASURES)
     _measure(placed.raw, placed.surroundings, measures)
     return measures

@@ -1,15 +1,17 @@
 import csv
 import json
 from dataclasses import replace
+from datetime import UTC, datetime
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from scipy.io import arff
 
-from monitor import Monitor, SleepgaugeError, load_model, score_file
+from monitor import Monitor, Profile, SleepgaugeError, load_model, score_file
 from monitor.model.file import save_model
-from tests.support import RATE, demo, drowsy, hiss, listen, lively, mean_value, need, run, shared
+from monitor.personal.adapt import adapt
+from tests.support import RATE, demo, drowsy, frames_of, hiss, listen, lively, mean_value, need, piece, run, shared
 from training.corpus.rows import Columns
 from training.fitting.experiment import Experiment
 from training.recipe import load_recipe
@@ -80,7 +82,7 @@ def test_folds_keep_speakers_apart(table, workers):
     folds = Experiment(recipe, corpus, workers).plan().folds
     assert len(folds) == 6
     for split in folds:
-        basis, fitted, devel, test = (set(corpus.speakers[rows]) for rows in vars(split).values())
+        basis, fitted, devel, test, _ = (set(corpus.speakers[rows]) for rows in vars(split).values())
         assert not basis & test and not fitted & devel and fitted | devel == basis
 
 
@@ -223,3 +225,20 @@ def test_a_fused_regression_model_gives_the_mean_of_its_systems(speech_table, wo
     early, late = (score_file(wav(samples, subtype="FLOAT"), model).prediction for samples in (lively(3), drowsy(3)))
     each = [system.outputs(system.features.of_clip(drowsy(3)))[0] for system in model.systems]
     assert early + 2 < late == pytest.approx(np.clip(np.mean(each), 1, 9), abs=1e-3)
+
+
+def test_on_a_microphone_a_papers_model_does_not_follow_the_gain(speech_table, workers):
+    model, samples = trained(speech_table, workers).model, piece(8, 30)
+    plain, matched = (
+        [listen(samples * np.float32(gain), model=model, match_gain=match)[-1].value for gain in (1, 0.03)]
+        for match in (False, True)
+    )
+    assert abs(plain[0] - plain[1]) > 0.5 and matched == pytest.approx([plain[0]] * 2, abs=0.4)
+    assert matched[0] == pytest.approx(matched[1], abs=0.1)
+
+
+def test_a_log_weighted_models_calibration_reads_50(speech_table, workers):
+    settings = "codebook.weighting=log", "scale=voice", "augment.copies=0", "codebook.size=64"
+    model, samples = trained(speech_table, workers, "live", *settings).model, piece(14, 34)
+    Profile().add(frames_of(samples).values, "desk", datetime.now(UTC))
+    assert listen(samples, model=adapt(model, Profile(), "desk"))[-1].value == pytest.approx(50, abs=3)

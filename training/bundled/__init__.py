@@ -1,1 +1,1 @@
-"""Trainers of the two small networks that ship with the monitor: the gate and the voiceprint."""
+"""Rebuilds what ships with the monitor: the gate, the voice space and the starter."""

@@ -13,14 +13,14 @@ _PENALTY = 0.03
 _EPOCHS = 12
 
 
-def fit_network(rows: Floats, is_speech: Mask) -> Arrays:
+def fit_network(rows: Floats, is_positive: Mask) -> Arrays:
     mean, deviation = rows.mean(axis=0), rows.std(axis=0) + 1e-6
     standard = ((rows - mean) / deviation).astype(np.float32)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is the point
         members = [
             MLPClassifier((_UNITS,), alpha=_PENALTY, batch_size=512, max_iter=_EPOCHS, random_state=seed).fit(
-                standard, is_speech
+                standard, is_positive
             )
             for seed in range(_MEMBERS)
         ]

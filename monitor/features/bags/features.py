@@ -11,11 +11,13 @@ from monitor.features.bags.quantiser import Quantiser, weigh
 from monitor.features.bags.stretches import StretchTally, StretchWindow, clip_sized
 from monitor.features.running import RunningFeatures, RunningSettings, Tally, Window
 from monitor.frontend.frames import Frames
+from monitor.frontend.smile import ENERGY
 from monitor.units import LLD_COUNT, Arrays, Floats, Ints
 
 MAX_ASSIGNMENTS = 64
 MAX_MEMBERS = 64
-_SHUFFLES = 8  # of a profile's frames, each cut into clips
+_DRAWS = 64  # of clips from a profile's frames
+_ALIKE_FRAMES = 2  # neighbours in a real clip share words, so that it varies like a random draw of half its length
 
 
 class BagSettings(RunningSettings, frozen=True, tag="bags"):
@@ -52,6 +54,10 @@ class BagFeatures(RunningFeatures):
     def size(self) -> int:
         return self.quantiser.word_count
 
+    @property
+    def corpus_rms(self) -> float | None:
+        return None if self.settings.front_end.level else float(self.quantiser.mean[ENERGY])
+
     def encode(self, frames: Frames) -> Ints:
         return self.quantiser.words(frames.values)
 
@@ -63,8 +69,8 @@ class BagFeatures(RunningFeatures):
         if self.settings.weighting == "frames":
             return self.describe(words)
         rng, length = np.random.default_rng(0), self.settings.clip_frames
-        count = max(1, len(words) // length)
-        clips = [clip[:length] for _ in range(_SHUFFLES) for clip in np.array_split(rng.permutation(words), count)]
+        size = min(len(words), max(1, length // _ALIKE_FRAMES))
+        clips = (rng.choice(words, size, replace=False) for _ in range(_DRAWS))
         return np.asarray(np.mean([clip_sized(self.quantiser, clip, length) for clip in clips], axis=0))
 
     def window(self, capacity_frames: int) -> Window:

@@ -13,7 +13,7 @@ from monitor.frontend.frames import joined, unbroken
 from monitor.frontend.settings import SPEECH_FRONT_END
 from tests.support import RATE, drowsy, hiss, listen, lively, run
 
-GOOD = {"peak_to_floor_db": 40, "treble_share": 1e-3}
+GOOD = {"peak_to_floor_db": 40, "treble_share": 1e-3, "distortion": -3}
 
 
 def speech(count, **measures):
@@ -52,6 +52,7 @@ def test_the_first_speech_must_prove_itself_more_than_later_speech(earlier, burs
     [
         ("noisy", {"peak_to_floor_db": 18.9}, {"peak_to_floor_db": 19.1}),
         ("clipping", {"clipped_share": 0.081}, {"clipped_share": 0.079}),
+        ("distorted", {"distortion": 0.12}, {"distortion": 0.08}),
         ("narrowband", {"treble_share": 9e-8}, {"treble_share": 1.1e-7}),
     ],
 )
@@ -64,6 +65,11 @@ def test_a_refusal_takes_back_the_three_seconds_that_led_to_it_and_shows_for_fiv
     found = decisions([50] * 12 + [speech(50, clipped_share=0.2)] * 4 + [0] * 11)
     assert [decision.held for decision in found[11:16]] == [600, 650, 700, 400, 400]
     assert [decision.state for decision in found[13:]] == ["ok"] + ["clipping"] * 12 + ["ok"]
+
+
+def test_distortion_that_lasts_loses_the_benefit_of_the_doubt_and_clean_speech_regains_it():
+    found = decisions([speech(50, distortion=-0.2)] * 24 + [50] * 2)
+    assert [found[at].state for at in (12, 14, 23, 25)] == ["ok", "distorted", "distorted", "ok"]
 
 
 def test_a_refusal_spares_speech_from_before_a_long_pause():

@@ -11,6 +11,7 @@ from monitor.frontend.level import Leveller
 from monitor.frontend.meter import Meter
 from monitor.frontend.settings import SPEECH_FRONT_END
 from tests.support import RATE, drowsy, hiss, listen, lively, shared
+from training.bundled.material import list_sounds
 from training.features import rooms
 
 
@@ -43,11 +44,11 @@ def test_noise_and_music_give_no_value(make):
     }
 
 
-def test_real_noises_give_no_value():
-    for path in sorted(shared("nonspeech").glob("esc10/*/1-*-A.ogg"))[::5] + sorted(
-        shared("nonspeech").glob("music/*.ogg")
-    ):
-        assert all(reading.value is None for reading in listen(np.resize(read_clip(Recording(path)), 40 * RATE))), path
+def test_real_noises_that_the_gate_has_not_heard_give_no_value():
+    unheard = [sound.path for sound in list_sounds(shared("")) if not sound.is_speech and sound.share == "test"]
+    assert len(unheard) > 20
+    for path in unheard:
+        assert all(reading.value is None for reading in listen(np.resize(read_clip(Recording(path)), 15 * RATE))), path
 
 
 def test_opensmile_rests_in_a_quiet_room_and_misses_no_speech():

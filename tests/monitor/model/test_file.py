@@ -6,16 +6,27 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor import SleepgaugeError, load_model
+from monitor import SleepgaugeError, load_model, score_file
 from monitor.model.file import STARTER, save_model
 from monitor.storage.archive import read_archive, write_archive
+from tests.support import shared
+from training.bundled.material import list_sounds
+from training.fitting.metrics import spearman
+from training.work.cache import file_key
 
 
 def test_the_starter_is_small_and_says_what_it_is():
     card = load_model().card
     assert STARTER.stat().st_size < 5e6
     assert (card.scale, card.recipe["front_end"]["gate"], card.held_out.earned) == ("voice", True, True)
-    assert card.metrics["held_out"]["spearman"] >= 0.88
+
+
+def test_the_starter_ranks_the_speakers_that_it_has_never_heard():
+    clips = [sound for sound in list_sounds(shared("")) if (sound.corpus, sound.share) == ("emodb", "test")]
+    model = load_model()
+    assert not {file_key(sound.path)[:12] for sound in clips} & set(model.card.fitted_clips)
+    values = np.array([score_file(sound.path, model).prediction for sound in clips], float)
+    assert spearman(np.array([int(sound.label) for sound in clips]), values) >= 0.88
 
 
 def test_a_model_survives_a_round_trip_byte_for_byte(tmp_path):
