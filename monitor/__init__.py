@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from monitor.errors import SleepgaugeError
+    from monitor.features.markers import Markers
     from monitor.model.file import load_model
     from monitor.personal.profile import Profile
     from monitor.stream.alarm import AlertSettings
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AlertSettings",
     "Listener",
+    "Markers",
     "Monitor",
     "Profile",
     "Reading",
@@ -30,6 +32,7 @@ __all__ = [
 _HOMES = {
     "AlertSettings": "stream.alarm",
     "Listener": "stream.run",
+    "Markers": "features.markers",
     "Monitor": "stream.monitor",
     "Profile": "personal.profile",
     "Reading": "stream.reading",

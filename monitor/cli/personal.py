@@ -17,6 +17,7 @@ from monitor.audio.source import Gap, take
 from monitor.cli.process import native_errors_hidden, say, stoppable
 from monitor.cli.streams import prepare
 from monitor.errors import SleepgaugeError
+from monitor.frontend.frames import Frames
 from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.model.file import STARTER, load_model, save_model
 from monitor.model.scales import Scale
@@ -24,6 +25,7 @@ from monitor.outputs.terminal import cursor_shown_while_suspended
 from monitor.outputs.text import printable
 from monitor.outputs.wording import KSS_STEPS
 from monitor.personal.adapt import adapt
+from monitor.personal.enrol import enrol
 from monitor.personal.profile import RECORDING, Profile
 from monitor.storage.files import check_outputs
 from monitor.stream.reading import STATES
@@ -44,9 +46,11 @@ _QUESTIONS = (
 def calibrate(options: Namespace) -> None:
     profile = Profile(options.profile)
     profile.entries()  # a damaged profile is reported before anyone has talked
+    _check_time(options)
     frames, microphone = _speech(options, _CALIBRATION_SECONDS, "Do this when you are rested. ")
-    profile.add(frames, microphone, datetime.now().astimezone(), replace=options.replace)
-    print(printable(f"Profile '{profile.name}': {adapt(load_model(), profile, microphone).note}"))
+    model, when = load_model(), options.at or datetime.now().astimezone()
+    enrol(model, profile, frames, microphone, when, replace=options.replace, force=options.force)
+    print(printable(f"Profile '{profile.name}': {adapt(model, profile, microphone).note}"))
 
 
 def checkin(options: Namespace) -> None:
@@ -57,6 +61,8 @@ def checkin(options: Namespace) -> None:
             what = f"KSS {entry.kss}" if entry.kss else "calibration"
             where = printable(entry.microphone)
             print(f"{entry.id:4}  {entry.time:%Y-%m-%d %H:%M}  {what:11}  {entry.seconds:3.0f} s  {where}")
+        if days := profile.days():
+            say(f"It also keeps a summary of {len(days)} days of use. `sleepgauge forget --history` erases those.")
         if profile.damage or not entries:
             say(profile.damage or f"Profile '{profile.name}' has no check-ins.")
     elif options.remove is not None:
@@ -73,13 +79,17 @@ def checkin(options: Namespace) -> None:
         save_model(adapted.model, options.export, private=True)
         say(f"Wrote {options.export}. {adapted.note}")
     else:
-        now = datetime.now().astimezone()
-        if options.at and options.at > now + _CLOCK_SLACK:
-            raise SleepgaugeError(f"{options.at:%Y-%m-%d %H:%M} is in the future. Give the time of the recording.")
+        _check_time(options)
+        model, when = load_model(), options.at or datetime.now().astimezone()
         rating = options.kss or _ask_rating()
         frames, microphone = _speech(options, _CHECKIN_SECONDS)
-        number = profile.add(frames, microphone, options.at or now, kss=rating)
-        print(printable(f"Saved check-in {number}, KSS {rating}. {adapt(load_model(), profile, microphone).note}"))
+        number = enrol(model, profile, frames, microphone, when, kss=rating, force=options.force)
+        print(printable(f"Saved check-in {number}, KSS {rating}. {adapt(model, profile, microphone).note}"))
+
+
+def _check_time(options: Namespace) -> None:
+    if options.at and options.at > datetime.now().astimezone() + _CLOCK_SLACK:
+        raise SleepgaugeError(f"{options.at:%Y-%m-%d %H:%M} is in the future. Give the time of the recording.")
 
 
 def _ask_rating() -> int:
@@ -94,7 +104,7 @@ def _ask_rating() -> int:
             return int(answer)
 
 
-def _speech(options: Namespace, seconds: int, advice: str = "") -> tuple[Floats, str]:
+def _speech(options: Namespace, seconds: int, advice: str = "") -> tuple[Frames, str]:
     """The frames of speech in a file or from the microphone, and where they came from."""
     if options.file:
         recording = Recording(options.file, track=options.track, channel=options.channel)
@@ -110,14 +120,14 @@ def _speech(options: Namespace, seconds: int, advice: str = "") -> tuple[Floats,
             say(f"{advice}Talk freely for {seconds} s, as if to a friend; do not read aloud. For instance:")
             say(f"  {random.choice(_QUESTIONS)}")
             blocks, source = [np.concatenate(list(_listen(microphone, seconds)))], microphone.name
-    speech = AdmittedSpeech(blocks, SPEECH_FRONT_END, reads_narrowband=False)
+    speech = AdmittedSpeech(blocks, SPEECH_FRONT_END, reads_narrowband=True)
     frames, is_recording = speech.whole(), source == RECORDING
     if speech.lack:
         raise SleepgaugeError(f"{why_unread(speech.lack, is_recording=is_recording)} Nothing was saved.")
     if speech.fault:
         cause = why_unread(speech.fault, is_recording=is_recording)
         say(f"Left out {speech.refused_frames / FRAME_RATE:.0f} s of the speech. {cause}")
-    return frames.values, source
+    return frames, source
 
 
 def _listen(microphone: Microphone, seconds: int) -> Iterator[Floats]:

@@ -56,7 +56,13 @@ def forget(options: Namespace) -> None:
             )
     names = Profile.names() if options.all else [profile.name] if profile else []
     things = [f"profile '{name}' with its readings" for name in names]
-    things += ["the history", "training's cache"] if options.all else ["the history"] if options.history else []
+    things += (
+        ["the history", "training's cache"]
+        if options.all
+        else ["the history", "what profiles have learnt from use"]
+        if options.history
+        else []
+    )
     if not options.yes and sys.stdin.isatty():
         print(printable(f"Erase {', '.join(things)}, for good? [y/N] "), end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
@@ -67,6 +73,9 @@ def forget(options: Namespace) -> None:
         if profile:
             steps.callback(History(profile.name).erase_profile)
             steps.callback(profile.erase)
+        if options.history and not options.all:
+            for each in Profile.stored():
+                steps.callback(each.erase_days)
         if options.all or options.history:
             steps.callback(History.erase_all)
         if options.all:

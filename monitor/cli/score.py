@@ -4,13 +4,20 @@ import os
 import sys
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields
+from functools import partial
 
 from monitor.audio.recording import Recording
 from monitor.cli.options import EACH
 from monitor.cli.process import fail, say
 from monitor.errors import SleepgaugeError
+from monitor.features.markers import Markers
 from monitor.model.file import load_model
 from monitor.outputs.text import write_rows
+from monitor.outputs.wording import meaning
+from monitor.personal.adapt import adapt
+from monitor.personal.adapted import AdaptedModel
+from monitor.personal.profile import Profile
 from monitor.stream.score import Score, score_file
 
 _MAX_THREADS = 8  # beyond this the interpreter's lock is the limit
@@ -19,16 +26,21 @@ _Result = tuple[int | None, Score | SleepgaugeError]  # for one channel, or for 
 
 
 def score(options: Namespace) -> int:
-    model, status, each = load_model(options.model), 0, options.channel == EACH
+    model, status, each = AdaptedModel(load_model(options.model)), 0, options.channel == EACH
+    if options.profile:
+        model = adapt(model.model, Profile(options.profile).require())
+        say(f"{meaning(model)} {model.note}".strip())
+    marker_names = [field.name for field in fields(Markers)] if options.markers else []
 
     def attempt(name: str) -> list[_Result]:
         try:
             channels = _channels(name, options.track) if each else [options.channel]
-            return [(one, score_file(name, model, channel=one, track=options.track)) for one in channels]
+            read = partial(score_file, name, model, track=options.track, markers=options.markers)
+            return [(channel, read(channel=channel)) for channel in channels]
         except SleepgaugeError as error:
             return [(None, error)]
 
-    write_rows(sys.stdout, [("file_name", "channel", "prediction") if each else ("file_name", "prediction")])
+    write_rows(sys.stdout, [("file_name", *(["channel"] if each else []), "prediction", *marker_names)])
     pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
     try:
         for name, results in zip(options.files, pool.map(attempt, options.files), strict=True):
@@ -40,7 +52,8 @@ def score(options: Namespace) -> int:
                 if result.note:
                     messages.append(f"{name}, channel {channel}: {result.note}" if each else f"{name}: {result.note}")
                 value = round(result.prediction, 4) if isinstance(result.prediction, float) else result.prediction
-                write_rows(sys.stdout, [(name, channel, value) if each else (name, value)])
+                markers = [getattr(result.markers, marker, None) for marker in marker_names]
+                write_rows(sys.stdout, [(name, *([channel] if each else []), value, *markers)])
             sys.stdout.flush()
             for message in dict.fromkeys(messages):
                 say(message)

@@ -1,7 +1,9 @@
 """A trained model: features, the linear map folded onto them, and what it has earned the right to say."""
 
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -66,6 +68,16 @@ class Model:
         if self.card.task != "regression" or len(found) < len(self.systems) or not one_stream:
             return ()
         return found if found[0].sample_rate == SAMPLE_RATE else ()
+
+    @cached_property
+    def digest(self) -> str:
+        """Tells whether values that were stored came from these weights."""
+        arrays = (array for system in self.systems for array in (system.weights, system.bias))
+        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
+
+    def moved(self, by: float, card: Card) -> "Model":
+        """The same regression, with every value higher `by` so much."""
+        return Model(card, tuple(replace(system, bias=system.bias + by) for system in self.systems))
 
     def for_gauge(self) -> RunningSettings:
         """What the stream must be like. Raises unless the model can follow one and has earned a gauge."""

@@ -19,8 +19,9 @@ class ScaleTraits:
     number_format: str = ".3g"
     word_margin: float = 0.0  # the share of the band's width by which the band must clear the middle
     is_relative: bool = False  # voices differ as much as drowsiness changes one, so it needs a baseline to alert
-    alert_threshold: float | None = None
-    alert_hysteresis: float | None = None
+    alert_threshold: float | None = None  # None: a baseline sets it, or the user
+    alert_step: float | None = None  # so much higher, a second of speech gives a second more of evidence
+    pace_at_threshold: float = 1.0  # seconds of evidence for each second of speech
 
     @property
     def middle(self) -> float | None:
@@ -55,19 +56,19 @@ _TRAITS = {
         number_format=".0f",
         word_margin=0.2,  # readers of no particular mood spread more widely than a normal curve
         is_relative=True,
-        alert_threshold=62.0,  # a step of the label above the baseline
-        alert_hysteresis=5.0,
+        alert_step=8.0,
+        pace_at_threshold=0.0,  # a day that merely lies there gathers nothing
     ),
     Scale.KSS: ScaleTraits(
         title="Karolinska Sleepiness Scale, predicted",
         meaning="Karolinska Sleepiness Scale: 1 is extremely alert, 9 is fighting sleep.",
         limits=RATING_RANGE,
         label_limits=RATING_RANGE,
-        ends=("alert", "sleepy"),
+        ends=("awake", "sleepy"),
         unit="KSS ",
         number_format=".1f",
         alert_threshold=7.0,  # "sleepy"
-        alert_hysteresis=0.5,
+        alert_step=0.5,
     ),
     Scale.LABEL: ScaleTraits(
         title="The model's own scale", meaning="The scale of the labels that '{model}' was trained on."

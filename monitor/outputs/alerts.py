@@ -18,13 +18,12 @@ class Alerter(Listener):
     def __init__(self, command: str | None) -> None:
         self._command = command
         self._running: list[subprocess.Popen[bytes]] = []
-        self._active = False
 
     def on_start(self, run: Run) -> None:
         adapted, threshold = run.monitor.adapted, run.settings.alerts.threshold
         if (self._command or threshold is not None) and not adapted.may_alert:
             run.tell("There will be no alerts: on the voice scale they need a baseline.")
-        elif self._command and threshold is None and adapted.model.card.scale.traits.alert_threshold is None:
+        elif self._command and threshold is None and adapted.alert_threshold is None:
             run.tell("There will be no alerts: this model's scale needs --alert-threshold.")
 
     def on_reading(self, run: Run, reading: Reading) -> None:
@@ -32,9 +31,8 @@ class Alerter(Listener):
             self._running.remove(process)
             if process.returncode and process.args == self._command:
                 run.tell(f"The --on-alert command failed with status {process.returncode}.")
-        started, self._active = reading.alert and not self._active, reading.alert
-        if not started:
-            return
+
+    def on_alert(self, run: Run, reading: Reading) -> None:
         if sys.stderr.isatty():
             print("\a", end="", file=sys.stderr, flush=True)
         if notify := notification_command(f"Sustained high reading: {describe(reading)}"):

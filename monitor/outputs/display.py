@@ -29,6 +29,8 @@ class Display(Listener):
             run.stop()
         elif key in (" ", "p"):
             run.paused = not run.paused
+        elif key == "m" and self._trend.latest and self._trend.latest.state == "other_voice":
+            run.confirm_speaker()
         self._paint(run)
 
     def on_message(self, run: Run, message: str) -> None:

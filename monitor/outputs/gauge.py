@@ -58,13 +58,16 @@ def draw(status: Status, trend: Trend, width: int, height: int, glyphs: Glyphs) 
     clock = minutes(reading.time if reading else 0)
     source = printable(status.source)[-max(1, width - 13 - len(clock)) :]
     notice = status.notice + trend.loss
+    keys = "space pause   q quit"
+    if reading and reading.state == "other_voice":
+        keys = f"m this is me   {keys}"
     lines: list[Line] = [
         (("sleepgauge  ", "bold"), (source.ljust(width - 12 - len(clock)), ""), (clock, "dim")),
         (),
         *_headline(reading, card.range, width, is_recording=status.is_recording),
         _bar(reading, card.range, width, glyphs),
         _axis(card.scale, card.range, width),
-        (),
+        *(_wrap(wording.changes(reading, status.adapted).capitalize() if reading else "", width, "bold") or [()]),
         *_trend(trend, card.range, width, glyphs),
         (),
         *_meters(status, reading, width, glyphs),
@@ -72,7 +75,7 @@ def draw(status: Status, trend: Trend, width: int, height: int, glyphs: Glyphs) 
         *_wrap(notice, width, "yellow"),
         *_wrap(wording.meaning(status.adapted), width, ""),
         *_wrap(status.adapted.note, width, "dim"),
-        (("space pause   q quit" if status.keys else "Ctrl-C quit", "dim"),),
+        ((keys if status.keys else "Ctrl-C quit", "dim"),),
     ]
     while len(lines) > height and () in lines:
         lines.remove(())
@@ -113,16 +116,19 @@ def _headline(
     reading: Reading | None, limits: tuple[float, float], width: int, *, is_recording: bool
 ) -> tuple[Line, ...]:
     """Two lines, or more for a long message: an alert's banner, and the value or the state."""
+    alert = reading is not None and reading.alert
+    banner: Line = (
+        (" ALERT: sustained high reading ".center(width, "!"), "bold white on red") if alert else (" ", ""),
+    )
     if reading is None or reading.value is None or reading.low is None or reading.high is None:
         state = reading.state if reading else "listening"
         lines = _wrap(advice(state, is_recording=is_recording), width, "" if state == "listening" else "bold yellow")
-        return (((" ", ""),),) * (2 - len(lines)) + lines
+        return (banner, *lines) if alert or len(lines) < 2 else lines
     value, low, high = map(reading.scale.number, (reading.value, reading.low, reading.high))
-    banner = " ALERT: sustained high reading ".center(width, "!") if reading.alert else " "
     word, unit = wording.word(reading), reading.scale.traits.unit
     style = "bold" if word == wording.UNSURE else f"bold {colour(_share(reading.value, limits))}"
     band = f"  {'90% band ' if width >= 44 else 'band '}{low} to {high}"
-    return ((banner, "bold white on red" if reading.alert else ""),), ((f"{unit}{value}  {word}", style), (band, ""))
+    return banner, ((f"{unit}{value}  {word}", style), (band, ""))
 
 
 def _bar(reading: Reading | None, limits: tuple[float, float], width: int, glyphs: Glyphs) -> Line:

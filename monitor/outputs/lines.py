@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import TextIO
 
 from monitor.audio.source import Gap
-from monitor.outputs.wording import describe, meaning
+from monitor.outputs.wording import changes, describe, meaning
+from monitor.personal.adapted import AdaptedModel
 from monitor.stream.reading import Reading, advice
 from monitor.stream.run import Listener, Run
 
@@ -13,18 +14,19 @@ _REPEAT_SECONDS = 60  # the same fault is explained at most this often
 _UNEXPLAINED = ("ok", "listening", "other_voice", "paused")
 
 
-def json_line(reading: Reading) -> str:
-    return json.dumps(vars(reading))
+def json_line(reading: Reading, _: AdaptedModel) -> str:
+    return json.dumps(vars(reading), default=vars)
 
 
-def plain_line(reading: Reading) -> str:
-    return f"{reading.time:8.2f} s  {describe(reading)}{'  ALERT' if reading.alert else ''}"
+def plain_line(reading: Reading, adapted: AdaptedModel) -> str:
+    parts = f"{reading.time:8.2f} s", describe(reading), changes(reading, adapted), "ALERT" if reading.alert else ""
+    return "  ".join(filter(None, parts))
 
 
 class LinePrinter(Listener):
     """Writes a line for each reading to `file`, and everything else through `say`."""
 
-    def __init__(self, file: TextIO, line: Callable[[Reading], str], say: Callable[[str], None]) -> None:
+    def __init__(self, file: TextIO, line: Callable[[Reading, AdaptedModel], str], say: Callable[[str], None]) -> None:
         self._file, self._line, self._say = file, line, say
         self._readings: list[Reading] = []
         self._quiet_until: dict[str, float] = {}
@@ -42,7 +44,7 @@ class LinePrinter(Listener):
     def on_block(self, run: Run) -> None:
         readings, self._readings = self._readings, []
         if readings:
-            self._file.write("".join(f"{self._line(reading)}\n" for reading in readings))
+            self._file.write("".join(f"{self._line(reading, run.monitor.adapted)}\n" for reading in readings))
             self._file.flush()
         for reading in readings:
             if reading.state not in _UNEXPLAINED and reading.time >= self._quiet_until.get(reading.state, 0):

@@ -26,7 +26,7 @@ class Recorder(Listener):
         self._report = report
         self._waiting: deque[Row] = deque(maxlen=_MAX_WAITING)
         self._trouble: str | None = None
-        self._closing = threading.Event()
+        self._closing, self._saving = threading.Event(), threading.Lock()
         self._thread = threading.Thread(target=self._run, name="history", daemon=True)
 
     def __enter__(self) -> Self:
@@ -41,7 +41,11 @@ class Recorder(Listener):
 
     def on_reading(self, run: Run, reading: Reading) -> None:
         if (time := run.clock_time(reading)) is not None:
-            self.add(reading, time, calibrated=run.monitor.adapted.calibrated)
+            self.add(reading, time, calibrated=reading.calibrated)
+        if (
+            run.is_recording and len(self._waiting) >= _MAX_WAITING // 2 and not self._trouble
+        ):  # a replay can wait for the disk
+            self._save()
 
     def add(self, reading: Reading, time: float, *, calibrated: bool) -> None:
         if reading.value is not None:
@@ -51,13 +55,17 @@ class Recorder(Listener):
         closing = False
         while not closing:
             closing = self._closing.wait(_SAVE_SECONDS)
+            self._save(last=closing)
+
+    def _save(self, *, last: bool = False) -> None:
+        with self._saving:
             if not (rows := [self._waiting.popleft() for _ in range(len(self._waiting))]):
-                continue
+                return
             try:
                 trouble = self._history.save(rows)
             except SleepgaugeError as error:
                 self._waiting.extendleft(reversed(rows))
                 trouble = f"History is not being saved. {error}"
-            if trouble != self._trouble or (closing and trouble):
+            if trouble != self._trouble or (last and trouble):
                 self._report(trouble or "History is being saved again.")
             self._trouble = trouble

@@ -9,6 +9,7 @@ from monitor.model.scales import Scale
 from monitor.outputs.trend import minutes
 from monitor.personal.profile import Profile
 from monitor.storage.history import QUARTER_SECONDS, History, Stretch
+from monitor.stream.alarm import ABSENCE_SECONDS
 from monitor.stream.reading import Reading
 from monitor.stream.run import Listener, Run
 
@@ -44,13 +45,15 @@ class Timeline:
         return series[0].traits.limits or (low, max(high, low + 1e-9))
 
     def alerts(self) -> list[float]:
-        """The start of each run of stretches with an alert."""
-        times = [one.start for one in self.stretches if one.alert]
-        return [
-            now
-            for before, now in zip([None, *times], times, strict=False)
-            if before is None or now - before > 1.5 * self.step
-        ]
+        """When each episode starts, to the nearest stretch. A time without readings does not end one, unless long."""
+        starts: list[float] = []
+        before: Stretch | None = None
+        for one in self.stretches:
+            goes_on = before and before.alert and one.start - before.start <= ABSENCE_SECONDS + self.step
+            if one.alert and not goes_on:
+                starts.append(one.start)
+            before = one
+        return starts
 
     def label(self, moment: float) -> str:
         if not self.on_clock:
@@ -128,7 +131,7 @@ class TimelineKeeper(Listener):
         self.timeline = Timeline(title, 0, hop_seconds, hop_seconds, on_clock=False)
 
     def on_reading(self, run: Run, reading: Reading) -> None:
-        timeline, calibrated = self.timeline, run.monitor.adapted.calibrated
+        timeline, calibrated = self.timeline, reading.calibrated
         timeline.stop = reading.time
         if reading.value is None or reading.low is None or reading.high is None:
             return

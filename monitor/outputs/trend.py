@@ -31,6 +31,9 @@ class Trend(Listener):
     def on_reading(self, run: Run, reading: Reading) -> None:
         self.add(reading)
 
+    def on_alert(self, run: Run, reading: Reading) -> None:
+        self._alerts += 1
+
     def on_gap(self, run: Run, gap: Gap) -> None:
         self.lost_seconds += gap.seconds
 
@@ -38,7 +41,6 @@ class Trend(Listener):
         if self.latest and self.latest.scale != reading.scale:
             self._slots.clear()
             self._count, self._total, self._lowest, self._highest = 0, 0.0, float("inf"), -float("inf")
-        self._alerts += reading.alert and not (self.latest and self.latest.alert)
         self.latest = reading
         if (value := reading.value) is not None:
             self._count, self._total = self._count + 1, self._total + value

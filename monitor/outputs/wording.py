@@ -1,6 +1,7 @@
 """The words that go with a reading. They never say more than its whole band supports."""
 
 from monitor.personal.adapted import AdaptedModel
+from monitor.personal.changes import describe_changes
 from monitor.stream.reading import Reading
 
 KSS_STEPS = (
@@ -18,11 +19,20 @@ UNSURE = "no clear sign"
 
 
 def word(reading: Reading) -> str:
+    """The verdict, in the words of the scale."""
     traits = reading.scale.traits
-    if reading.low is None or reading.high is None or traits.middle is None:
+    if reading.low is None or reading.verdict is None or traits.middle is None:
         return ""
-    (below, above), margin = traits.ends, traits.word_margin * (reading.high - reading.low)
-    return below if reading.high < traits.middle - margin else above if reading.low > traits.middle + margin else UNSURE
+    if reading.verdict == "drowsy":
+        return traits.ends[1] if reading.low > traits.middle else f"still {traits.ends[1]}"
+    return {"lively": traits.ends[0], "usual": "near your baseline", "unsure": UNSURE}[reading.verdict]
+
+
+def changes(reading: Reading, adapted: AdaptedModel) -> str:
+    """What the markers hear, if it is beyond this person's usual."""
+    if reading.markers is None or adapted.baseline is None:
+        return ""
+    return describe_changes(reading.markers, reading.speech, adapted.baseline.markers)
 
 
 def describe(reading: Reading) -> str:

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+import msgspec
 import numpy as np
 
+from monitor.features.markers import Markers
 from monitor.frontend.settings import REVISION
 from monitor.frontend.smile import ENERGY
 from monitor.storage.database import DAMAGE, version_of
@@ -21,7 +23,8 @@ SCHEMA = (
     )""",
     # On pages of their own, so that a row which has vanished is missed.
     """CREATE TABLE IF NOT EXISTS checks (
-        id INTEGER PRIMARY KEY, front_end_revision INTEGER NOT NULL, fields INTEGER NOT NULL, frames INTEGER NOT NULL
+        id INTEGER PRIMARY KEY, front_end_revision INTEGER NOT NULL, fields INTEGER NOT NULL, frames INTEGER NOT NULL,
+        markers TEXT NOT NULL
     )""",
 )
 _KEPT_FRAMES = 1500  # of more speech, so many are drawn at random
@@ -41,6 +44,7 @@ class ProfileEntry:
     microphone: str
     seconds: float
     front_end_revision: int
+    markers: Markers  # of the speech in its order; empty in an entry from version 1
 
 
 @dataclass
@@ -56,7 +60,9 @@ def survey(connection: sqlite3.Connection, *, check_frames: bool) -> Survey:
     """Reads row by row, so that a damaged page costs only the entries on it."""
     found, checks = Survey(), {}
     with suppress(*DAMAGE):
-        checks = {number: rest for number, *rest in connection.execute("SELECT * FROM checks WHERE typeof(id) = 'integer'")}
+        checks = {
+            number: rest for number, *rest in connection.execute("SELECT * FROM checks WHERE typeof(id) = 'integer'")
+        }
     for number in sorted({*_numbers(connection), *checks}):
         try:
             columns = f"{_FIELDS}, frames" if check_frames else f"{_FIELDS}, NULL"
@@ -65,7 +71,7 @@ def survey(connection: sqlite3.Connection, *, check_frames: bool) -> Survey:
                 found.entries.append(_checked(row[:-1], row[-1], checks.get(number), check_frames))
                 if number not in checks and version_of(connection) > 1:
                     found.unchecked.append(number)
-        except (*DAMAGE, TypeError, ValueError, OverflowError):
+        except (*DAMAGE, TypeError, ValueError, OverflowError, IndexError, msgspec.MsgspecError):
             found.damaged.append(number)
     return found
 
@@ -75,15 +81,21 @@ def frames(connection: sqlite3.Connection, number: int) -> Floats | None:
     return _unpack(row[0]) if row else None
 
 
-def insert(connection: sqlite3.Connection, speech: Floats, microphone: str, time: datetime, kss: int | None) -> int:
-    # Sorting leaves no trace of the order, and parts each frame from the deltas that point to the next.
+def unordered(speech: Floats) -> Floats:
+    """What is kept of frames. Sorting leaves no trace of the order, and parts each frame from its deltas."""
     rng = np.random.default_rng(len(speech))
     halves = [half[rng.permutation(len(half))[:_KEPT_FRAMES]] for half in np.hsplit(speech, 2)]
-    blob = np.hstack([half[np.lexsort(half.T)] for half in halves]).astype("<f4").tobytes()
+    return np.hstack([half[np.lexsort(half.T)] for half in halves])
+
+
+def insert(
+    connection: sqlite3.Connection, speech: Floats, markers: Markers, microphone: str, time: datetime, kss: int | None
+) -> int:
+    blob = unordered(speech).astype("<f4").tobytes()
     when = time if time.tzinfo else time.astimezone()
     values = (when.isoformat(timespec="seconds"), kss, microphone, len(speech) / FRAME_RATE, blob)
     number = connection.execute("INSERT INTO samples VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid or 0
-    _add_checksum(connection, number, REVISION)
+    _add_checksum(connection, number, REVISION, markers)
     return number
 
 
@@ -95,19 +107,20 @@ def delete(connection: sqlite3.Connection, number: int) -> None:
 def copy(source: sqlite3.Connection, target: sqlite3.Connection, entry: ProfileEntry) -> None:
     row = source.execute(f"SELECT {_FIELDS}, frames FROM samples WHERE id = ?", (entry.id,)).fetchone()
     target.execute("INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?)", row)
-    _add_checksum(target, entry.id, entry.front_end_revision)
+    _add_checksum(target, entry.id, entry.front_end_revision, entry.markers)
 
 
 def add_checksums(connection: sqlite3.Connection) -> None:
     """The migration from version 1."""
     for entry in survey(connection, check_frames=True).entries:
-        _add_checksum(connection, entry.id, _FIRST_REVISION)
+        _add_checksum(connection, entry.id, _FIRST_REVISION, Markers())
 
 
-def _add_checksum(connection: sqlite3.Connection, number: int, revision: int) -> None:
+def _add_checksum(connection: sqlite3.Connection, number: int, revision: int, markers: Markers) -> None:
     *fields, blob = connection.execute(f"SELECT {_FIELDS}, frames FROM samples WHERE id = ?", (number,)).fetchone()
-    values = (number, revision, _checksum(*fields, revision), zlib.crc32(blob))
-    connection.execute("INSERT OR REPLACE INTO checks VALUES (?, ?, ?, ?)", values)
+    text = msgspec.json.encode(markers).decode()
+    values = (number, revision, _checksum(*fields, revision, text), zlib.crc32(blob), text)
+    connection.execute("INSERT OR REPLACE INTO checks VALUES (?, ?, ?, ?, ?)", values)
 
 
 def _checksum(*fields: object) -> int:
@@ -133,9 +146,12 @@ def _checked(fields: tuple[Any, ...], blob: bytes, check: list[Any] | None, chec
     """Raises `ValueError` or `TypeError` for damage. Without checksums, it goes by what every entry is like."""
     number, time, kss, microphone, seconds = fields
     revision = check[0] if check else _FIRST_REVISION
-    entry = ProfileEntry(number, datetime.fromisoformat(time), kss, microphone, seconds, revision)
+    markers = msgspec.json.decode(check[3], type=Markers) if check else Markers()
+    entry = ProfileEntry(number, datetime.fromisoformat(time), kss, microphone, seconds, revision, markers)
     if check:
-        sound = check[1] == _checksum(*fields, revision) and (not check_frames or check[2] == zlib.crc32(blob))
+        sound = check[1] == _checksum(*fields, revision, check[3]) and (
+            not check_frames or check[2] == zlib.crc32(blob)
+        )
     else:
         sound = entry.time.tzinfo is not None and kss in (None, *range(1, 10)) and isinstance(microphone, str)
         sound &= 0 < seconds < 1e6 and (not check_frames or _look_sound(_unpack(blob), seconds))

@@ -32,8 +32,9 @@ class Checkins:
     hours: Floats
     clock_hours: Floats
     ratings: Floats
-    values: Floats  # the starter's
-    bags: Floats
+    values: Floats  # the starter's, less the baseline
+    bags: Floats  # likewise
+    word_shares: Floats  # the mean bag
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,8 @@ def judge(checkins: Checkins) -> Verdict:
         return Verdict(missing)
     values = checkins.values - checkins.values.mean()
     usual = checkins.bags.mean(axis=0)
-    word_scale = 1 / np.sqrt(usual + usual.mean())  # counts vary with their square root
+    shares = np.abs(checkins.word_shares)
+    word_scale = 1 / np.sqrt(shares + shares.mean())  # counts vary with their square root
     words = (checkins.bags - usual) * word_scale
     size = _WORD_DEVIATION / np.sqrt(np.square(words).sum(axis=1).mean() + 1e-30)
     kernel = _SLOPE_DEVIATION**2 * np.outer(values, values) + size**2 * (words @ words.T)

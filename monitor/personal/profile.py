@@ -1,16 +1,19 @@
-"""A user's calibrations and check-ins on disk. They hold LLDs in no order, and no audio."""
+"""A user's calibrations, check-ins and days on disk. They hold LLDs in no order, and no audio."""
 
 import re
 import sqlite3
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from monitor.audio.devices import same_microphone
 from monitor.errors import SleepgaugeError
+from monitor.features.markers import Markers
 from monitor.frontend.settings import REVISION
+from monitor.personal import days as stored_days
 from monitor.personal import entries as stored
+from monitor.personal.days import Day
 from monitor.personal.entries import ProfileEntry
 from monitor.places import profiles_folder
 from monitor.storage import database
@@ -21,7 +24,17 @@ DEFAULT_NAME = "default"
 RECORDING = "a recording"  # stands for the microphone of an entry that came from a file
 MIN_SPEECH_SECONDS = 4
 _VERSION = 2
+_SCHEMA = (*stored.SCHEMA, *stored_days.SCHEMA)
+_PATIENCE_SECONDS = 0.2  # of a running gauge, with a program that holds the file
 _LONGEST_NAME = 60
+
+
+def check_length(frames: Floats) -> None:
+    if (seconds := len(frames) / FRAME_RATE) < MIN_SPEECH_SECONDS:
+        raise SleepgaugeError(
+            f"There were only {seconds:.1f} s of speech, and {MIN_SPEECH_SECONDS} s are needed. "
+            "Nothing was saved; try again with more."
+        )
 
 
 class Profile:
@@ -46,6 +59,15 @@ class Profile:
     def names() -> list[str]:
         """Of the stored profiles."""
         return sorted(path.stem for path in profiles_folder().glob("*.db"))
+
+    @classmethod
+    def stored(cls) -> list["Profile"]:
+        """Those of them that `--profile` can name."""
+        found = []
+        for name in cls.names():
+            with suppress(SleepgaugeError):
+                found.append(cls(name))
+        return found
 
     @staticmethod
     def erase_all() -> None:
@@ -77,6 +99,28 @@ class Profile:
             raise SleepgaugeError(f"{self.path} was written by a newer sleepgauge. Upgrade sleepgauge.")
         return sorted(survey.entries, key=lambda entry: (entry.time, entry.id))
 
+    def days(self) -> list[Day]:
+        """The summaries of days of use, oldest first. If one is damaged, `damage` says so afterwards."""
+        with database.reading(self.path, _VERSION) as connection:
+            found, damaged = stored_days.read(connection) if connection else ({}, False)
+        if damaged and not self.damage:
+            self.damage = (
+                f"Some of the days that profile '{self.name}' has learnt from are damaged, and are not used. "
+                f"Restore {self.path} from a copy, or erase them with: sleepgauge forget --history"
+            )
+        return list(found.values())
+
+    def keep_day(self, day: Day) -> None:
+        """Nothing is kept for a profile that has been erased meanwhile."""
+        if self.path.exists():
+            with self._writing(_PATIENCE_SECONDS) as connection:
+                stored_days.write(connection, day)
+
+    def erase_days(self) -> None:
+        if self.path.exists():
+            with self._writing() as connection:
+                connection.execute("DELETE FROM days")
+
     def frames(self, entry: ProfileEntry) -> Floats:
         """(n, 130). A row's LLDs and its deltas come from different moments."""
         with database.reading(self.path, _VERSION) as connection:
@@ -86,19 +130,29 @@ class Profile:
         return frames
 
     def add(
-        self, frames: Floats, microphone: str, time: datetime, *, kss: int | None = None, replace: bool = False
+        self,
+        frames: Floats,
+        microphone: str,
+        time: datetime,
+        *,
+        kss: int | None = None,
+        markers: Markers = Markers(),
+        replace: bool = False,
     ) -> int:
-        """Store (n, 130) frames of speech and return their id. `replace` drops this microphone's calibrations."""
-        if (seconds := len(frames) / FRAME_RATE) < MIN_SPEECH_SECONDS:
-            raise SleepgaugeError(
-                f"There were only {seconds:.1f} s of speech, and {MIN_SPEECH_SECONDS} s are needed. "
-                "Nothing was saved; try again with more."
-            )
+        """Store (n, 130) frames of speech, and return their id. `personal.enrol` checks whose they are first.
+
+        `replace` drops this microphone's calibrations, and the days that were learnt on it.
+        """
+        check_length(frames)
         with self._writing() as connection:
             for entry in stored.survey(connection, check_frames=False).entries if replace else ():
                 if entry.kss is None and same_microphone(entry.microphone, microphone):
                     stored.delete(connection, entry.id)
-            return stored.insert(connection, frames, microphone, time, kss)
+            days = stored_days.read(connection)[0] if replace else {}
+            stored_days.delete(
+                connection, [n for n, day in days.items() if same_microphone(day.microphone, microphone)]
+            )
+            return stored.insert(connection, frames, markers, microphone, time, kss)
 
     def remove(self, number: int) -> None:
         """Erase one entry. With a damaged one go all that are damaged, as the file is then written anew."""
@@ -115,8 +169,8 @@ class Profile:
         erase(database.files_of(self.path))
 
     @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        with database.writing(self.path, stored.SCHEMA, _VERSION) as connection:
+    def _writing(self, busy_seconds: float = database.BUSY_SECONDS) -> Iterator[sqlite3.Connection]:
+        with database.writing(self.path, _SCHEMA, _VERSION, busy_seconds=busy_seconds) as connection:
             if database.version_of(connection) == 1:
                 stored.add_checksums(connection)
             yield connection
@@ -125,10 +179,12 @@ class Profile:
         """SQLite cannot delete from damaged pages."""
         new, old = (self.path.with_name(f"{self.path.name}-{suffix}") for suffix in ("new", "old"))
         erase(database.files_of(new))
-        with database.reading(self.path, _VERSION) as source, database.writing(new, stored.SCHEMA, _VERSION) as target:
+        with database.reading(self.path, _VERSION) as source, database.writing(new, _SCHEMA, _VERSION) as target:
             assert source is not None
             for entry in sound:
                 stored.copy(source, target, entry)
+            for day in stored_days.read(source)[0].values():
+                stored_days.write(target, day)
         self.path.replace(old)
         new.replace(self.path)
         erase([old])

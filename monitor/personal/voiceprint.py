@@ -1,27 +1,27 @@
-"""Tells the user's voice from others: is a voiced frame nearer to the user's frames than to strangers'?
+"""Voices as directions in a space that plays down what rooms, microphones and moods change.
 
-Distances are between MFCCs, in a metric that plays down what mood and room change. Pitch is left out,
-since a drowsy voice drops.
+Each frame's MFCCs are shared out among a few broad kinds of sound, and a voice is how its frames lie within each.
+Pitch is left out, since a drowsy voice drops.
 """
 
-from functools import cache
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
-from monitor.features.bags.search import nearest, pack
-from monitor.frontend.frames import Frames
-from monitor.frontend.smile import ENERGY, F0, MFCC
+from monitor.frontend.smile import ENERGY, MFCC
 from monitor.places import ASSETS
 from monitor.storage.archive import read_archive
 from monitor.units import FRAME_RATE, Arrays, Floats
 
-MAX_FRAMES = 1024  # of the user, and as many of strangers
-_MIN_FRAMES = 64
-_NEIGHBOURS = 5
 _MIN_ENERGY = 0.012  # RMS after level normalisation; quieter frames are mostly the room
-_OWN_LIKENESS = 0.135  # the log ratio of distances that speaks neither for nor against the user
-_CERTAINTY = 20.0  # evidence is capped here, so that a change of speaker is heard within a few seconds
-_TURN_FRAMES = 3 * FRAME_RATE  # after a pause this long, it may be anyone; the user gets the benefit
+_MIN_FRAMES = 64
+_RELEVANCE = 0.05  # a kind of sound with less than this share of the frames counts for less
+_SITTING_WEIGHT = 0.9  # of the nearest single sitting, against the mean of all
+# Cosines between long stretches of speech. `python -m benchmarks.voices choose` shows how they are spread.
+STRANGER, FAMILIAR = 0.15, 0.35
 
 
 @cache
@@ -29,48 +29,81 @@ def bundled_space() -> Arrays:
     return read_archive(ASSETS / "voices.npz", "voice space")[1]
 
 
-def voiced_cepstra(frames: Floats) -> Floats:
-    return frames[(frames[:, F0] > 0) & (frames[:, ENERGY] > _MIN_ENERGY), MFCC]
+def space_digest() -> str:
+    """Tells whether a stored direction lies in this space."""
+    return hashlib.sha256(bundled_space()["origin"].tobytes()).hexdigest()[:16]
+
+
+def cepstra(frames: Floats) -> Floats:
+    return frames[frames[:, ENERGY] > _MIN_ENERGY, MFCC]
+
+
+@dataclass(frozen=True, eq=False)
+class Voice:
+    """Sums over some frames, so that voices add up: (sounds,) `counts`, and (sounds, MFCCs) `offsets`."""
+
+    counts: Floats
+    offsets: Floats
+    space: Arrays
+
+    @classmethod
+    def of(cls, frames: Floats, space: Arrays | None = None) -> "Voice":
+        """From (n, 130) frames in any order."""
+        return cls.of_cepstra(cepstra(frames), space or bundled_space())
+
+    @classmethod
+    def of_cepstra(cls, points: Floats, space: Arrays) -> "Voice":
+        offsets = (points[:, None] - space["centres"]) / space["deviations"]
+        fits = space["log_weights"] - 0.5 * np.einsum("nsd,nsd->ns", offsets, offsets)
+        shares = np.exp(fits - fits.max(axis=1, keepdims=True))
+        shares /= shares.sum(axis=1, keepdims=True)
+        return cls(shares.sum(axis=0, dtype=float), np.einsum("ns,nsd->sd", shares, offsets).astype(float), space)
+
+    def __add__(self, other: "Voice") -> "Voice":
+        return Voice(self.counts + other.counts, self.offsets + other.offsets, self.space)
+
+    def limited_to(self, seconds: float) -> "Voice":
+        """The same voice, with no more weight in a sum than so much speech."""
+        share = min(1.0, max(seconds, 0) / max(self.seconds, 1e-9))
+        return Voice(share * self.counts, share * self.offsets, self.space)
+
+    @cached_property
+    def seconds(self) -> float:
+        return float(self.counts.sum()) / FRAME_RATE
+
+    @property
+    def is_usable(self) -> bool:
+        return self.seconds * FRAME_RATE >= _MIN_FRAMES
+
+    @property
+    def means(self) -> Floats:
+        return np.ravel(self.offsets / (self.counts + _RELEVANCE * self.counts.sum() + 1e-3)[:, None])
+
+    @cached_property
+    def direction(self) -> Floats:
+        """Of length one. The product of two is how alike they are."""
+        point = np.einsum("i,io", (self.means - self.space["origin"]).astype(np.float32), self.space["projection"])
+        return np.asarray(point / np.sqrt(np.square(point).sum()))
+
+    def chance_distance(self, other: "Voice") -> float:
+        """About 1 between two random draws from the same frames, and several times that between two takes."""
+        ours, theirs = (voice.counts[:, None] + 1 for voice in (self, other))
+        return float(np.mean((self.offsets / ours - other.offsets / theirs) ** 2 / (1 / ours + 1 / theirs)))
 
 
 class Voiceprint:
-    def __init__(self, frames: Floats, space: Arrays | None = None) -> None:
-        space = space or bundled_space()
-        self._projection = space["projection"]
-        own = self._project(frames)
-        own = own[np.linspace(0, len(own) - 1, min(len(own), MAX_FRAMES)).astype(int)]
-        self.usable = len(own) >= _MIN_FRAMES
-        self._books = np.stack([own, space["strangers"][: len(own)]])
-        self._packed = pack(self._books) if self.usable else self._books
+    """One person's directions, from each of their sittings."""
 
-    def likeness(self, frames: Floats) -> Floats:
-        """For each voiced frame, the log of its squared distance to strangers over that to the user."""
-        points = self._project(frames)
-        found = self._books[np.arange(2)[:, None], nearest(points, self._packed, _NEIGHBOURS)]
-        distances = np.square(found - points[:, None, None]).sum(axis=(2, 3)) + 1e-3
-        return np.asarray(np.log(distances[:, 1] / distances[:, 0]))
+    def __init__(self, sittings: Sequence[Floats], space: Arrays | None = None) -> None:
+        self.space = space or bundled_space()
+        mean = np.mean(sittings, axis=0)
+        self._directions = np.vstack([mean / np.linalg.norm(mean), _SITTING_WEIGHT * np.array(sittings)])
 
-    def new_filter(self) -> "VoiceFilter":
-        return VoiceFilter(self)
+    def likeness(self, voice: Voice) -> float:
+        return float(np.einsum("sd,d", self._directions, voice.direction).max())
 
-    def _project(self, frames: Floats) -> Floats:
-        return np.asarray(np.einsum("ij,jk", voiced_cepstra(frames), self._projection), np.float32)
+    def is_someone_else(self, voice: Voice) -> bool:
+        return voice.is_usable and self.likeness(voice) < STRANGER
 
-
-class VoiceFilter:
-    """Gathers the evidence of a stream."""
-
-    def __init__(self, voiceprint: Voiceprint) -> None:
-        self._voiceprint = voiceprint
-        self._evidence = _CERTAINTY / 2
-        self._time = 0
-
-    def is_other(self, frames: Frames, time: int) -> bool:
-        if not self._voiceprint.usable:
-            return False
-        if time - self._time > _TURN_FRAMES:
-            self._evidence = _CERTAINTY / 2
-        self._time = time
-        self._evidence += float((self._voiceprint.likeness(frames.values) - _OWN_LIKENESS).sum())
-        self._evidence = min(max(self._evidence, -_CERTAINTY / 2), _CERTAINTY)
-        return self._evidence < 0
+    def is_surely(self, voice: Voice) -> bool:
+        return voice.is_usable and self.likeness(voice) >= FAMILIAR

@@ -1,6 +1,8 @@
 """The whole live path: samples in, readings out."""
 
 import weakref
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,19 +20,24 @@ from monitor.admission.stage import (
 from monitor.admission.ticks import Tick, Ticker
 from monitor.audio.convert import Converter, as_samples
 from monitor.errors import SleepgaugeError, checked_number
+from monitor.features.markers import MarkerFeatures, Markers
+from monitor.features.running import RunningFeatures
 from monitor.frontend.frames import joined
 from monitor.model.file import load_model
 from monitor.model.model import Model
 from monitor.personal.adapted import AdaptedModel
+from monitor.personal.voice_filter import VoiceFilter
 from monitor.stream.alarm import Alarm, AlertSettings
+from monitor.stream.gain import GainMatcher
 from monitor.stream.ownership import Ownership
-from monitor.stream.reading import GAP_STATES, Reading
-from monitor.units import FRAME_RATE, SAMPLE_RATE
+from monitor.stream.reading import GAP_STATES, Reading, verdict_of
+from monitor.units import FRAME_RATE, SAMPLE_RATE, Floats
 
 HOP_SECONDS = 0.5  # unless the user chooses another
 MAX_HOP_SECONDS = 3600
 _LONGEST_GAP_SECONDS = 1e9
 _PIECE_SECONDS = 8  # a long push is taken in pieces, which bounds memory and keeps openSMILE's thread busy
+_GAIN_PIECE_SECONDS = 0.25  # the gain can change only between pieces
 
 ModelChoice = str | Path | Model | AdaptedModel | None
 
@@ -47,7 +54,8 @@ class Monitor:
     """Turns a stream of samples into one `Reading` for each hop.
 
     `model` is a path, a loaded model, an `AdaptedModel`, or None for the bundled starter. The window holds
-    the last `window_seconds` of speech. A `speaker_filter` takes the place of the adapted model's own.
+    the last `window_seconds` of speech. A `speaker_filter` takes the place of the adapted model's own. With
+    `match_gain`, speech is brought to the level of the corpus of a model that has no level normalisation.
 
     Readings do not depend on how the stream is cut into blocks; each is returned once the speech up to its
     `time` has been analysed, 0.2 to 0.8 s later. Threads that share a monitor take turns.
@@ -70,6 +78,7 @@ class Monitor:
         hop_seconds: float = HOP_SECONDS,
         alerts: AlertSettings = AlertSettings(),
         speaker_filter: SpeakerFilter | None = None,
+        match_gain: bool = False,
     ) -> None:
         self.window_seconds = checked_number(window_seconds, "a window's seconds", MIN_SPEECH_SECONDS, MAX_AGE_SECONDS)
         hop_seconds = checked_number(hop_seconds, "a hop's seconds", 1 / FRAME_RATE, MAX_HOP_SECONDS)
@@ -77,14 +86,18 @@ class Monitor:
         self._front_end = adapted.model.for_gauge().front_end
         self._sample_rate = sample_rate
         self._hop_frames = round(hop_seconds * FRAME_RATE)
-        self._alerts = alerts
+        self._alarm = Alarm(alerts, adapted)
+        self._unshown: Reading | None = None  # the start of an alert since the last hop
+        self.on_tick: Callable[[Decision, Reading | None], None] | None = None  # also gets an alert's first reading
         self._speaker_filter = speaker_filter
         self._converter = Converter(sample_rate)
         self._ticker = Ticker(self._front_end, self._hop_frames)
         self._gap_seconds = 0.0
+        self._match_gain = match_gain
         self._ownership = Ownership()
         weakref.finalize(self, self._ticker.close)  # for a caller who forgets to
-        self.switch_model(adapted)
+        self.adapted = adapted
+        self._start_afresh()
 
     def __enter__(self) -> Self:
         return self
@@ -95,26 +108,37 @@ class Monitor:
     @property
     def level_db(self) -> float:
         """The input level just now, in dB of full scale."""
-        return self._ticker.level_db
+        return self._ticker.level_db - (self._gain.gain_db if self._gain else 0)
 
-    def switch_model(self, adapted: AdaptedModel) -> None:
-        """Go on, with an empty window, under another model with the same front end."""
+    def switch_model(self, adapted: AdaptedModel, *, keep_window: bool = False) -> None:
+        """Go on under another model with the same front end. Only one with the same features can keep the window."""
         with self._ownership:
             if adapted.model.for_gauge().front_end != self._front_end:
                 raise SleepgaugeError("That model has another front end. Make a new Monitor for it.")
-            self._alarm = Alarm(self._alerts, adapted.model.card.scale, adapted.model.card.range)
+            self._alarm.tune(adapted)
+            keep_window &= adapted.model.running == self._features[:-1]
             self.adapted = adapted
-            self._clear()
+            if not keep_window:
+                self._start_afresh()
+            elif adapted.voiceprint and self.voice_filter:
+                self.voice_filter.voiceprint = adapted.voiceprint
+            else:
+                self._admission.speaker_filter = self._new_speaker_filter()
+
+    @property
+    def alert_note(self) -> str:
+        """Why an alert setting does not apply, if one does not."""
+        return self._alarm.note
 
     def push(self, samples: NDArray[Any]) -> list[Reading]:
         """Take (n,) or (n, channels) samples: floats around -1 to 1, or integers of 8 to 32 bits."""
-        samples, piece = as_samples(samples), round(_PIECE_SECONDS * self._sample_rate)
-        readings = []
+        samples, readings = as_samples(samples), []
         with self._ownership:
+            piece = round((_GAIN_PIECE_SECONDS if self._gain else _PIECE_SECONDS) * self._sample_rate)
             for start in range(0, len(samples), piece):
                 self._gap_seconds = 0.0
                 mono = self._converter.push(samples[start : start + piece])
-                readings += self._read(self._ticker.push(mono, wait=start + piece > len(samples)))
+                readings += self._read(self._tick(mono, wait=bool(self._gain) or start + piece > len(samples)))
         return readings
 
     def skip(self, seconds: float, state: str = "lost_audio") -> list[Reading]:
@@ -126,7 +150,7 @@ class Monitor:
             readings = self._flush() + self._read(self._ticker.skip(round(seconds * SAMPLE_RATE), state))
             self._gap_seconds += seconds
             if self._gap_seconds >= SILENCE_SECONDS > self._gap_seconds - seconds:  # who knows what happened meanwhile
-                self._clear()
+                self._empty_window()
         return readings
 
     def flush(self) -> list[Reading]:
@@ -144,19 +168,35 @@ class Monitor:
         if not self._ticker.running:
             return []
         tail, self._converter = self._converter.flush(), Converter(self._sample_rate)
-        return self._read(self._ticker.push(tail, last=True))
+        return self._read(self._tick(tail, last=True))
 
-    def _clear(self) -> None:
-        model, new_filter = self.adapted.model, self.adapted.new_speaker_filter
+    def _tick(self, samples: Floats, *, wait: bool = True, last: bool = False) -> list[Tick]:
+        if self._gain is None:
+            return self._ticker.push(samples, wait=wait, last=last)
+        amplified = self._gain.amplify(samples, self._ticker.samples)
+        return [self._gain.hear(tick) for tick in self._ticker.push(amplified, wait=wait, last=last)]
+
+    def _new_speaker_filter(self) -> SpeakerFilter | None:
+        voiceprint = None if self._speaker_filter else self.adapted.voiceprint
+        self.voice_filter: VoiceFilter | None = VoiceFilter(voiceprint) if voiceprint else None
+        return self._speaker_filter or self.voice_filter
+
+    def _start_afresh(self) -> None:
+        model = self.adapted.model
+        corpus_rms = model.running[0].corpus_rms if self._match_gain else None
+        self._gain = GainMatcher(corpus_rms) if corpus_rms else None
+        self._features: tuple[RunningFeatures, ...] = (*model.running, MarkerFeatures.beside(model.for_gauge()))
+        self._new_speaker_filter()
+        self._empty_window()
+
+    def _empty_window(self) -> None:
         capacity = round(self.window_seconds * FRAME_RATE)
-        self._admission = Admission(
+        self._admission: Admission = Admission(
             capacity,
-            reads_narrowband=model.for_gauge().reads_narrowband,
-            speaker_filter=self._speaker_filter or (new_filter() if new_filter else None),
+            reads_narrowband=self.adapted.model.for_gauge().reads_narrowband,
+            speaker_filter=self._speaker_filter or self.voice_filter,
         )
-        self._features = model.running
         self._windows = [features.window(capacity) for features in self._features]
-        self._alarm.reset()
         self.speaking = False
 
     def _read(self, ticks: list[Tick]) -> list[Reading]:
@@ -176,26 +216,37 @@ class Monitor:
                     window.push(rows[start:stop])
                 if decision.retracted:
                     window.retract(decision.retracted)
-            if reading := self._reading(decision):
-                readings.append(reading)
+            readings += self._judge(decision)
             start = stop
         return readings
 
-    def _reading(self, decision: Decision) -> Reading | None:
-        """None between hops."""
-        model, time, seconds = self.adapted.model, decision.time / FRAME_RATE, decision.held / FRAME_RATE
+    def _judge(self, decision: Decision) -> list[Reading]:
+        """The reading, if a hop ends here. An alert that came and went since the last hop stands in for it."""
         value = None
         if decision.state == "ok":
-            value = model.unclipped_value([window.vector() for window in self._windows])
-        if not decision.held:
-            self._alarm.reset()
-        alert = self.adapted.may_alert and self._alarm.update(value, len(decision.entered) / FRAME_RATE)
+            value = self.adapted.model.unclipped_value([window.vector() for window in self._windows[:-1]])
+        was_active = self._alarm.active
+        active = self._alarm.update(value, len(decision.entered) / FRAME_RATE, decision.time / FRAME_RATE)
+        started = self._reading(decision, value, alert=True) if active and not was_active else None
+        self._unshown = self._unshown or started
+        if self.on_tick:
+            self.on_tick(decision, started)
         if decision.time % self._hop_frames:
-            return None
+            return []
+        unshown, self._unshown = self._unshown, None
+        if unshown and not active:
+            return [replace(unshown, time=decision.time / FRAME_RATE)]
+        return [self._reading(decision, value, alert=active)]
+
+    def _reading(self, decision: Decision, value: float | None, *, alert: bool) -> Reading:
+        card, calibrated = self.adapted.model.card, self.adapted.calibrated
+        time, seconds = decision.time / FRAME_RATE, decision.held / FRAME_RATE
         if value is None:
-            return Reading(time, decision.state, model.card.scale, None, None, None, seconds, False)
-        (bottom, top), half = model.card.range, model.card.band.half_width(seconds)
+            return Reading(time, decision.state, card.scale, None, None, None, seconds, alert, None, calibrated)
+        (bottom, top), half = card.range, card.band.half_width(seconds)
         digits = 1 if top - bottom > 50 else 2 if top - bottom > 5 else 4
         value = min(max(value, bottom), top)
         value, low, high = (round(x, digits) for x in (value, max(value - half, bottom), min(value + half, top)))
-        return Reading(time, decision.state, model.card.scale, value, low, high, seconds, alert)
+        verdict = verdict_of(card.scale, low, high, alert=alert, calibrated=calibrated)
+        markers = Markers.of_vector(self._windows[-1].vector())
+        return Reading(time, "ok", card.scale, value, low, high, seconds, alert, verdict, calibrated, markers)

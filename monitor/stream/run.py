@@ -3,30 +3,38 @@
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 from monitor.admission.speaker import SpeakerFilter
-from monitor.admission.stage import WINDOW_SECONDS
+from monitor.admission.stage import WINDOW_SECONDS, Decision
 from monitor.audio.source import Gap, LiveSource, Source, take
 from monitor.errors import checked_number
-from monitor.personal.adapt import adapt
 from monitor.personal.profile import Profile
 from monitor.stream.alarm import AlertSettings
 from monitor.stream.monitor import HOP_SECONDS, ModelChoice, Monitor, as_adapted
+from monitor.stream.personal import PersonalRun
 from monitor.stream.reading import Reading
-from monitor.units import SAMPLE_RATE, Floats
+from monitor.units import FRAME_RATE, SAMPLE_RATE, Floats
 
 _LONGEST_SECONDS = 1e9
 
 
 @dataclass(frozen=True)
 class RunSettings:
-    """`duration_seconds` ends a run early. The rest is as for `Monitor`."""
+    """`duration_seconds` ends a run early, and `start` is when a recording was made.
+
+    With `learn`, a profile that has a baseline keeps a summary of the day's first speech. With `any_voice`, its
+    speaker filter is off. The rest is as for `Monitor`.
+    """
 
     window_seconds: float = WINDOW_SECONDS
     hop_seconds: float = HOP_SECONDS
     alerts: AlertSettings = AlertSettings()
     duration_seconds: float | None = None
+    start: datetime | None = None
+    learn: bool = False
+    any_voice: bool = False
 
     def __post_init__(self) -> None:
         if self.duration_seconds is not None:
@@ -41,6 +49,9 @@ class Listener:
 
     def on_reading(self, run: "Run", reading: Reading) -> None:
         """For each hop."""
+
+    def on_alert(self, run: "Run", reading: Reading) -> None:
+        """Once for each alert, as it starts, even between hops."""
 
     def on_gap(self, run: "Run", gap: Gap) -> None:
         """For audio that the source has lost."""
@@ -58,8 +69,8 @@ class Listener:
 class Run:
     """Reads a source of 16 kHz blocks, such as a `Recording` or an open `Microphone`.
 
-    With a `profile`, the model is adapted to it, and again whenever the microphone changes. `paused` may be set
-    at any time. Raises `SleepgaugeError` for a bad model, profile or setting.
+    With a `profile`, the model is adapted to it, and again whenever that or the microphone changes. `paused` may
+    be set at any time. Raises `SleepgaugeError` for a bad model, profile or setting.
 
     >>> from monitor.audio.recording import Recording
     >>> from monitor.places import ASSETS
@@ -87,23 +98,33 @@ class Run:
         self.listeners = list(listeners)
         self._live = source if isinstance(source, LiveSource) else None
         self._microphone = self._live.name if self._live else None
-        adapted = as_adapted(model)
-        self._model = adapted.model
+        self._samples = 0  # of stream so far, gaps included
+        adapted, self._personal = as_adapted(model), None
+        if profile:
+            self._personal = PersonalRun(adapted.model, profile, learn=settings.learn, any_voice=settings.any_voice)
+            adapted = self._personal.adapt(self._microphone, self._clock_at(0))
         self.monitor = Monitor(
-            adapt(self._model, profile, self._microphone) if profile else adapted,
+            adapted,
             window_seconds=settings.window_seconds,
             hop_seconds=settings.hop_seconds,
             alerts=settings.alerts,
             speaker_filter=speaker_filter,
+            match_gain=self._live is not None,
         )
+        self._ticks: list[tuple[Decision, Reading | None]] = []
+        self.monitor.on_tick = lambda *tick: self._ticks.append(tick)
         self.paused = False
         self.finished = False  # whether the source or the duration came to its end
         self._stopping = False
-        self._samples = 0  # of stream so far, gaps included
 
     @property
     def is_recording(self) -> bool:
         return self._live is None
+
+    @property
+    def mutes_everyone(self) -> bool:
+        """Whether the speaker filter has turned away nearly all speech for a minute."""
+        return self._personal is not None and self._personal.mutes_everyone
 
     def run(self) -> None:
         """Go on until the source or the duration ends, or `stop` is called."""
@@ -112,13 +133,23 @@ class Run:
             for listener in self.listeners:
                 listener.on_start(self)
                 endings.callback(listener.on_end, self)
+            if self._personal:
+                endings.callback(self._personal.finish, self.tell)
+            if self.monitor.alert_note:
+                self.tell(self.monitor.alert_note)
             for block in take(self.source, seconds) if seconds else self.source:
                 self._announce(self._take(block))
                 if self._stopping:
                     return
-                self._follow_microphone()
+                self._keep_up()
             self.finished = True
             self._announce(self.monitor.flush())
+
+    def confirm_speaker(self) -> None:
+        """Say that the voice which is being turned away is the profile's owner."""
+        if self._personal and self.monitor.voice_filter:
+            self._personal.confirm(self.monitor.voice_filter)
+            self.tell("Listening to this voice as yours.")
 
     def stop(self) -> None:
         """End the run after the present block. Any thread may call it."""
@@ -130,10 +161,18 @@ class Run:
             listener.on_message(self, message)
 
     def clock_time(self, reading: Reading) -> float | None:
-        """When a fresh reading's speech was spoken, in seconds since 1970. None for a recording."""
-        if self._live is None:
-            return None
-        return time.time() - self._live.delay_seconds - (self._samples / SAMPLE_RATE - reading.time)
+        """When a fresh reading's speech was spoken, in seconds since 1970. None for a recording with no `start`."""
+        return self._clock_at(reading.time) if self._live or self.settings.start else None
+
+    def _clock_at(self, stream_seconds: float) -> float:
+        if self._live:
+            return time.time() - self._live.delay_seconds - (self._samples / SAMPLE_RATE - stream_seconds)
+        return self.settings.start.timestamp() + stream_seconds if self.settings.start else time.time()
+
+    def _with_clock(self, reading: Reading) -> Reading:
+        if (moment := self.clock_time(reading)) is None:
+            return reading
+        return replace(reading, clock=datetime.fromtimestamp(moment).astimezone().isoformat(timespec="milliseconds"))
 
     def _take(self, block: Floats | Gap) -> list[Reading]:
         length = round(block.seconds * SAMPLE_RATE) if isinstance(block, Gap) else len(block)
@@ -147,15 +186,30 @@ class Run:
         return self.monitor.skip(length / SAMPLE_RATE, block.state)
 
     def _announce(self, readings: list[Reading]) -> None:
-        for reading in readings:
+        ticks, self._ticks = self._ticks, []
+        for decision, alert in ticks:
+            if self._personal:
+                self._personal.hear(decision, self._clock_at(decision.time / FRAME_RATE), self.tell, alert=bool(alert))
+            for listener in self.listeners if alert else ():
+                assert alert is not None
+                listener.on_alert(self, self._with_clock(alert))
+        for reading in map(self._with_clock, readings):
             for listener in self.listeners:
                 listener.on_reading(self, reading)
         for listener in self.listeners:
             listener.on_block(self)
 
-    def _follow_microphone(self) -> None:
-        if self._live and self._live.name != self._microphone:
-            self._microphone = self._live.name
-            adapted = adapt(self._model, self.profile, self._microphone) if self.profile else self.monitor.adapted
-            self.monitor.switch_model(adapted)
-            self.tell(f"The microphone is now {self._microphone}. {adapted.note}".strip())
+    def _keep_up(self) -> None:
+        """With another microphone, a changed profile or a new day."""
+        moved = self._live is not None and self._live.name != self._microphone
+        seconds, before = self._samples / SAMPLE_RATE, self.monitor.adapted
+        if not moved and not (self._personal and self._personal.is_outdated(seconds, self.tell)):
+            return
+        self._microphone = self._live.name if self._live else None
+        adapted = (
+            self._personal.adapt(self._microphone, self._clock_at(seconds), self.tell) if self._personal else before
+        )
+        self.monitor.switch_model(adapted, keep_window=not moved)
+        news = [f"The microphone is now {self._microphone}."] if moved else []
+        if news or adapted.note != before.note:
+            self.tell(" ".join(filter(None, [*news, adapted.note, self.monitor.alert_note])))

@@ -1,15 +1,19 @@
 """One prediction for a whole recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from monitor.admission.clips import NO_SPEECH, AdmittedSpeech
+from monitor.admission.speaker import SpeakerFilter
 from monitor.audio.convert import Converter
 from monitor.audio.recording import Recording, read_clip
+from monitor.features.markers import MarkerFeatures, Markers, MarkerSettings
 from monitor.features.running import RunningFeatures
 from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.model.file import load_model
 from monitor.model.model import Model
+from monitor.personal.adapted import AdaptedModel
+from monitor.personal.voice_filter import VoiceFilter
 from monitor.stream.reading import advice
 from monitor.units import Floats
 
@@ -26,6 +30,7 @@ class Score:
     note: str | None = None
     damage: str | None = None
     messages: tuple[str, ...] = ()
+    markers: Markers | None = None
 
 
 def why_unread(lack: str, *, is_recording: bool = True) -> str:
@@ -34,44 +39,67 @@ def why_unread(lack: str, *, is_recording: bool = True) -> str:
 
 
 def score_file(
-    path: str | Path, model: Model | None = None, *, channel: int | None = None, track: int | None = None
+    path: str | Path,
+    model: Model | AdaptedModel | None = None,
+    *,
+    channel: int | None = None,
+    track: int | None = None,
+    markers: bool = False,
 ) -> Score:
-    """The prediction of `model`, or of the starter, for a recording. There is no baseline and no minimum.
+    """The prediction of `model`, or of the starter, for a recording. It needs no minimum of speech.
 
-    `channel` and `track` count from 1. Raises `SleepgaugeError` for a file that cannot be read.
+    An adapted model brings its baseline and leaves out other voices. `channel` and `track` count from 1.
+    Raises `SleepgaugeError` for a file that cannot be read.
     """
-    model = model or load_model()
+    adapted = model if isinstance(model, AdaptedModel) else AdaptedModel(model or load_model())
+    model, voiceprint = adapted.model, adapted.voiceprint
     recording = Recording(path, channel=channel, track=track, sample_rate=model.systems[0].features.sample_rate)
-    outputs, lack = _streamed(model, recording) if model.running else _whole(model, recording)
-    prediction = None if outputs is None else model.prediction(outputs)
-    return Score(prediction, lack and why_unread(lack), recording.damage, tuple(recording.messages))
+    if model.running:
+        score = _streamed(model, recording, VoiceFilter(voiceprint) if voiceprint else None, markers=markers)
+    else:
+        score = _whole(model, recording, markers=markers)
+    return replace(score, damage=recording.damage, messages=tuple(recording.messages))
 
 
-def _streamed(model: Model, recording: Recording) -> tuple[Floats | None, str | None]:
-    kinds = model.running
-    settings, tallies = kinds[0].settings, [features.tally() for features in kinds]
-    speech = AdmittedSpeech(recording, settings.front_end, reads_narrowband=settings.reads_narrowband)
+def _streamed(model: Model, recording: Recording, speaker_filter: SpeakerFilter | None, *, markers: bool) -> Score:
+    settings = model.running[0].settings
+    kinds = (*model.running, MarkerFeatures.beside(settings)) if markers else model.running
+    tallies = [features.tally() for features in kinds]
+    speech = AdmittedSpeech(
+        recording, settings.front_end, reads_narrowband=settings.reads_narrowband, speaker_filter=speaker_filter
+    )
     for frames in speech:
         for features, tally in zip(kinds, tallies, strict=True):
             tally.push(features.encode(frames))
-    return (None, speech.lack) if speech.lack else (model.outputs([tally.vector() for tally in tallies]), None)
+    if speech.lack:
+        return Score(None, why_unread(speech.lack))
+    vectors = [tally.vector() for tally in tallies]
+    found = Markers.of_vector(vectors.pop()) if markers else None
+    return Score(model.prediction(model.outputs(vectors)), markers=found)
 
 
-def _whole(model: Model, recording: Recording) -> tuple[Floats | None, str | None]:
+def _whole(model: Model, recording: Recording, *, markers: bool) -> Score:
     samples = read_clip(recording)
     outputs = model.clip_outputs(samples) if samples.any() else None
-    if outputs is None:
-        return None, lack_in_clip(model, samples) or NO_SPEECH
-    if model.card.task == "regression" and lack_in_clip(model, samples) == NO_SPEECH:
-        return None, NO_SPEECH
-    return outputs, None
+    if outputs is not None and model.card.task != "regression" and not markers:
+        return Score(model.prediction(outputs))
+    speech = _speech_in_clip(model, samples)
+    frames = speech.whole()
+    if outputs is None or (model.card.task == "regression" and speech.lack == NO_SPEECH):
+        return Score(None, why_unread(speech.lack or NO_SPEECH))
+    found = MarkerFeatures(MarkerSettings(SPEECH_FRONT_END, True)).of_frames(frames) if markers and frames else None
+    return Score(model.prediction(outputs), markers=found)
 
 
 def lack_in_clip(model: Model, samples: Floats) -> str | None:
     """What admission has against a clip at the model's sample rate, as `AdmittedSpeech.lack`."""
+    speech = _speech_in_clip(model, samples)
+    speech.whole()
+    return speech.lack
+
+
+def _speech_in_clip(model: Model, samples: Floats) -> AdmittedSpeech:
     kinds = [system.features for system in model.systems]
     converter = Converter(kinds[0].sample_rate)
     narrowband = all(kind.settings.reads_narrowband for kind in kinds if isinstance(kind, RunningFeatures))
-    speech = AdmittedSpeech([converter.push(samples), converter.flush()], SPEECH_FRONT_END, reads_narrowband=narrowband)
-    speech.whole()
-    return speech.lack
+    return AdmittedSpeech([converter.push(samples), converter.flush()], SPEECH_FRONT_END, reads_narrowband=narrowband)

@@ -8,14 +8,15 @@ import time
 import numpy as np
 import pytest
 
-from tests.support import RATE, ROOT, drowsy, hiss, json_lines, lively, posix_only, run, started
+from tests.support import RATE, ROOT, drowsy, hiss, json_lines, lively, piece, posix_only, run, started
 
 
 def test_the_demo_prints_the_public_json_and_stores_nothing(home):
     lines = json_lines(run("demo", "--speed", "max", "--json", "--hop", "1", "--window", "10").stdout)
-    assert list(lines[0]) == ["time", "state", "scale", "value", "low", "high", "speech", "alert"]
+    assert list(lines[0])[:8] == ["time", "state", "scale", "value", "low", "high", "speech", "alert"]
+    assert [lines[0][name] for name in ("verdict", "calibrated", "markers", "clock")] == [None, False, None, None]
     assert [line["time"] for line in lines] == list(range(1, len(lines) + 1))
-    assert lines[0]["value"] is None and lines[-1]["value"] > 65 and lines[-1]["speech"] == 10
+    assert lines[0]["value"] is None and lines[-1]["value"] > 55 and lines[-1]["speech"] == 10
     assert not home.exists()
 
 
@@ -54,28 +55,33 @@ def test_a_report_never_overwrites_its_recording(wav):
 
 @posix_only
 def test_a_replay_with_a_profile_alerts_runs_the_command_and_reports(wav, tmp_path):
-    path = wav(np.concatenate([lively(10), drowsy(20)]), "<b>.wav")
-    run("calibrate", "--file", wav(np.concatenate([lively(10), drowsy(6)])))
+    path = wav(np.concatenate([piece(11, 47), drowsy(20)]), "<b>.wav")
+    run("calibrate", "--file", wav(lively(22)))
     os.mkfifo(tmp_path / "told")
-    options = (
-        "--json",
-        "--speed",
-        "max",
-        "--alert-seconds",
-        "5",
-        "--alert-threshold",
-        "55",
-        "--report",
-        tmp_path / "r.html",
-    )
+    options = "--json", "--speed", "max", "--report", tmp_path / "r.html"
     # The command blocks on the pipe until the replay is over, which shows that the stream does not wait for it.
     done = run(
         "replay", path, "--profile", "default", *options, "--on-alert", f"echo $SLEEPGAUGE_VALUE > {tmp_path}/told"
     )
     first = next(line for line in json_lines(done.stdout) if line["alert"])
-    assert first["time"] > 15 and float((tmp_path / "told").read_text()) == first["value"]
+    assert first["time"] > 10 and float((tmp_path / "told").read_text()) == first["value"]
     assert "&lt;b&gt;.wav" in (tmp_path / "r.html").read_text("utf-8")
     assert not any(line["alert"] for line in json_lines(run("replay", path, *options).stdout))
+
+
+@posix_only
+def test_an_alert_between_two_hops_runs_the_command(wav, tmp_path):
+    run("calibrate", "--file", wav(lively(22)))
+    os.mkfifo(tmp_path / "told")
+    path, command = wav(np.concatenate([drowsy(20), np.tile(piece(11, 17), 10)])), f"echo ran > {tmp_path}/told"
+    done = run("replay", path, "--profile", "default", "--speed", "max", "--hop", 80, "--on-alert", command)
+    assert "Alerts: 1" in done.stderr and (tmp_path / "told").read_text() == "ran\n"
+
+
+def test_score_applies_a_profile(wav):
+    run("calibrate", "--file", wav(piece(26, 36)))
+    plain, personal = (run("score", wav(piece(36, 47)), *more).stdout for more in ((), ("--profile", "default")))
+    assert abs(float(personal.rpartition(",")[2]) - 50) < 8 < float(plain.rpartition(",")[2]) - 50
 
 
 def test_a_checkin_asks_first_and_can_be_listed_and_removed(wav):

@@ -78,6 +78,15 @@ def test_a_lost_device_is_shown_and_reopened(server, play, home, fault):
     assert not home.exists()
 
 
+def test_a_calibration_at_the_microphone_belongs_to_it(play):
+    play(lively(45))
+    assert "Calibrated on" in run("calibrate").stdout
+    assert "null.monitor" in run("checkin", "--list").stdout
+    with started("live", "--json", "--no-history") as process:
+        line = until(process, "ok")
+    assert line["calibrated"] and line["clock"] and line["low"] < 50 < line["high"]
+
+
 def test_the_doctor_tells_a_muted_microphone_from_a_good_one(play):
     assert "Unmute" in run("doctor", status=1).stdout
     play(lively(30))

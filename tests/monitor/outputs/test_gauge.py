@@ -12,13 +12,15 @@ from monitor.outputs.text import write_rows
 from monitor.outputs.trend import Trend
 from monitor.outputs.wording import word
 from monitor.personal.adapted import AdaptedModel
-from monitor.stream.reading import STATES
+from monitor.stream.reading import STATES, verdict_of
 
 ADAPTED = AdaptedModel(load_model(), note="Not calibrated: when rested, run `sleepgauge calibrate`.")
 
 
 def reading(value, half=20, alert=False):
-    return Reading(30.0, "ok", Scale.VOICE, value, max(0, value - half), min(100, value + half), 12.0, alert)
+    low, high = max(0, value - half), min(100, value + half)
+    verdict = verdict_of(Scale.VOICE, low, high, alert=alert, calibrated=False)
+    return Reading(30.0, "ok", Scale.VOICE, value, low, high, 12.0, alert, verdict)
 
 
 def screen(latest, width=79, glyphs=ASCII, source="mic"):
@@ -36,9 +38,14 @@ def test_the_gauge_fits_and_keeps_its_meaning(value, width, alert):
 
 
 @pytest.mark.parametrize("state", STATES)
-def test_a_state_shows_its_mend_and_no_needle(state):
+def test_a_state_shows_its_fix_and_no_needle(state):
     text = " ".join(screen(Reading(1.0, state, Scale.VOICE, None, None, None, 0.0, False), 39))
     assert STATES[state] in text and "#" not in text and text.isascii()
+
+
+def test_an_alert_is_never_shown_above_no_clear_sign_and_stays_through_a_pause():
+    assert word(reading(58, 10, alert=True)) == "still drowsy"
+    assert "ALERT" in " ".join(screen(Reading(1.0, "listening", Scale.VOICE, None, None, None, 0.0, True)))
 
 
 def test_drowsy_needs_the_whole_band():

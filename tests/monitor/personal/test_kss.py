@@ -8,7 +8,8 @@ def verdict(seed, feeling, count=24):
     hours = np.sort(24 * (np.arange(count) // 2) + rng.uniform(8, 22, count))
     voice = (hours % 24 - 15) / 6 + rng.normal(0, 0.7, count)
     ratings = np.round(5 + 2 * feeling(rng, voice, (hours % 24 - 15) / 4)).clip(1, 9)
-    return kss.judge(kss.Checkins(hours, hours % 24, ratings, 50 + 10 * voice, rng.dirichlet(np.ones(40), count)))
+    bags = rng.dirichlet(np.ones(40), count)
+    return kss.judge(kss.Checkins(hours, hours % 24, ratings, 10 * voice, bags, bags.mean(axis=0)))
 
 
 def switches(feeling):

@@ -1,11 +1,12 @@
 import csv
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from monitor import Reading
+from monitor import Profile, Reading
 from monitor.model.scales import Scale
 from monitor.outputs.recorder import Recorder
+from monitor.outputs.timeline import from_history, local
 from monitor.storage.history import History
 from tests.support import lively, posix_only, run
 
@@ -60,3 +61,10 @@ def test_forget_leaves_no_trace_of_a_profile_and_spares_others(home, wav):
     assert History("default").latest_time()
     run("forget", "--history", "--yes")
     assert not files[0].exists()
+
+
+def test_a_report_counts_an_alert_with_pauses_once():
+    history, minutes = History("default"), {0: True, 5: True, 20: True, 21: False, 22: True, 90: True}
+    history.save([history.row(reading(70, alert), START + 60 * at, calibrated=True) for at, alert in minutes.items()])
+    timeline = from_history(Profile(), local(START).date() + timedelta(1), 2)
+    assert timeline.alerts() == [START + 60 * at for at in (0, 22, 90)]

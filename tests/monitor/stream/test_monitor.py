@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from monitor import Monitor, score_file
-from tests.support import RATE, demo, drowsy, hiss, listen, lively, mean_value
-from training.features import rooms
+from tests.support import RATE, ROOT, demo, drowsy, hiss, listen, lively, mean_value
+from training.features import processing, rooms
 
 
 @cache
@@ -38,7 +38,7 @@ def test_readings_do_not_depend_on_block_sizes(sizes, rate):
 def test_the_demo_rises_from_lively_to_drowsy_in_a_narrowing_band():
     valued = [reading for reading in listen(demo()) if reading.state == "ok"]
     assert valued[0].speech >= 3 and valued[0].time <= 4
-    assert valued[10].value < 35 and valued[-1].value > 65 and valued[-1].speech == 20
+    assert valued[10].value + 25 < valued[-1].value > 55 and valued[-1].speech == 20
     assert valued[0].high - valued[0].value > valued[-1].high - valued[-1].value
 
 
@@ -85,13 +85,26 @@ def test_the_last_reading_of_a_clip_is_its_score(wav):
     [
         ("clipping", lambda x: (x * 30).clip(-1, 1) * 0.1),
         ("noisy", lambda x: rooms.mix(x, hiss(10, 1), 0)),
-        ("narrowband", lambda x: rooms.band_limit(x, 8000)),
+        ("distorted", lambda x: processing.compress(x, 10, 50, np.random.default_rng(0))),
+        ("distorted", lambda x: processing.noise_gate(rooms.mix(x, hiss(10, 1), 5), 0.5, np.random.default_rng(0))),
     ],
 )
 def test_poor_input_is_named_and_has_no_value(wav, state, spoil):
     readings = listen(spoil(lively(10)))
     assert readings[-1].state == state and all(reading.value is None for reading in readings)
     assert score_file(wav(spoil(lively(10)))).prediction is None
+
+
+@pytest.mark.parametrize("line", [processing.telephone, processing.headset])
+def test_a_call_reads_like_the_voice_itself(line):
+    heard, clean = listen(line(demo(), np.random.default_rng(0))), listen(demo())
+    assert np.mean([reading.state == "ok" for reading in heard[8:]]) > 0.9
+    assert heard[-1].value - heard[20].value > 0.7 * (clean[-1].value - clean[20].value)
+
+
+def test_a_model_that_has_heard_no_telephone_refuses_one():
+    old = ROOT / "tests" / "released" / "version1" / "live.model"
+    assert listen(rooms.band_limit(lively(10), 8000), model=old)[-1].state == "narrowband"
 
 
 def test_clipped_speech_stays_out_of_the_window():

@@ -1,7 +1,7 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
-import pytest
 
 from monitor import Listener, Profile, Run, RunSettings
 from monitor.audio.source import Gap
@@ -49,7 +49,7 @@ class Script:
 def test_a_run_gives_a_monitors_readings_and_prints_nothing(capfd):
     notebook = Notebook()
     Run(Script("desk", lively(9)), settings=RunSettings(5, 1, duration_seconds=8), listeners=[notebook]).run()
-    assert notebook.readings == listen(lively(8), window_seconds=5, hop_seconds=1)
+    assert [replace(one, clock=None) for one in notebook.readings] == listen(lively(8), window_seconds=5, hop_seconds=1)
     assert notebook.events == ["finished"] and capfd.readouterr() == ("", "")
 
 
@@ -76,5 +76,5 @@ def test_a_change_of_microphone_changes_the_baseline_and_empties_the_window():
     Run(Script("desk", later, "headset", later), profile=Profile(), listeners=[notebook]).run()
     before, after = notebook.readings[17], notebook.readings[-1]
     assert (notebook.calibrated[17], notebook.calibrated[-1]) == (True, False)
-    assert before.value == pytest.approx(50, abs=8) and after.value > 62 and after.speech < 11
+    assert before.low < 50 < before.high and after.value > before.value + 3 and after.speech < 11
     assert "microphone is now headset" in notebook.events[0]
