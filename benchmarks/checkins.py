@@ -64,8 +64,9 @@ def first_switch(pools, draw, user):
     bags, values = pools[user % len(pools)]
     picked = values.searchsorted(values.mean() + values.std() * voice).clip(0, len(values) - 1)
     columns = hours, hours % 24, np.round(5 + 1.8 * feeling).clip(1, 9), values[picked], bags[picked]
+    shares = bags.mean(axis=0)
     for count in range(kss.MIN_CHECKINS, CHECKINS + 1):
-        if kss.judge(kss.Checkins(*(column[:count] for column in columns))).missing is None:
+        if kss.judge(kss.Checkins(*(column[:count] for column in columns), shares)).missing is None:
             return count
     return np.inf
 

@@ -1,111 +1,266 @@
-"""Baselines, alerts and other voices, on EmoDB speakers that the starter did not see."""
+"""Baselines and alerts from one day to the next, on speakers that the starter has not heard.
 
-from functools import partial
+python -m benchmarks.personal          on the test share
+python -m benchmarks.personal choose   measures the variations and picks the alert rule, on the other shares
+
+A reader's chapter stands for a day. Nothing is tested on speech that was calibrated on or learnt from.
+"""
+
+import os
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import count, product
+from unittest import mock
 
 import numpy as np
 
-from benchmarks.common import DATA, RATE, read, table
-from benchmarks.rooms import NOISES
-from benchmarks.speakers import BORED, NEUTRAL, SAD, listen, talk, unseen_speakers
-from monitor.frontend.chain import describe_clip
-from monitor.frontend.settings import SPEECH_FRONT_END
-from monitor.personal.adapt import with_baseline
-from monitor.personal.adapted import AdaptedModel
-from monitor.personal.voiceprint import Voiceprint
-from training.bundled.material import list_sounds
-from training.bundled.voices import train_voices
-from training.features import rooms
-from training.work.workers import open_workers
+from benchmarks.common import table
+from benchmarks.unseen import admitted, in_a_row, spaces, starters, talkers
+from monitor import AlertSettings, Monitor, Profile, load_model
+from monitor.features.markers import MarkerFeatures
+from monitor.model import scales
+from monitor.personal import baseline, voiceprint
+from monitor.personal.adapt import adapt
+from monitor.personal.changes import TRAITS, comparable, describe_changes
+from monitor.personal.enrol import enrol
+from monitor.personal.learner import Learner
+from monitor.personal.profile import RECORDING
+from monitor.stream.alarm import Alarm
 
-HALVINGS = 20
-TURN_SECONDS = 30
-
-
-def frames_of(clips):
-    return np.concatenate([describe_clip(clip, SPEECH_FRONT_END).values for clip in clips])
+CALIBRATION_TICKS = 60  # of half a second
+DAY_SECONDS, FIRST_DAY = 86_400, 1.7e9
+MOST_FALSE_ALERTS = 0.2  # an hour
+PROFILE_NUMBERS = count()
 
 
-def calibrated(speaker, frames, space=None):
-    model = with_baseline(
-        speaker.model, speaker.model.systems[0].features.describe_unordered(frames), len(frames) / 100
-    )
-    return AdaptedModel(model, Voiceprint(frames, space).new_filter, calibrated=True)
+@dataclass
+class Listened:
+    """A reading and the seconds of new speech for each tick."""
+
+    adapted: object
+    readings: list
+    entered: np.ndarray
+
+    @property
+    def values(self):
+        return np.array([reading.value for reading in self.readings], float)
+
+    def alerts(self, rise=0.0):
+        """When each starts, with every reading so much higher."""
+        alarm, times = Alarm(AlertSettings(), self.adapted), []
+        for reading, seconds in zip(self.readings, self.entered, strict=True):
+            before, value = alarm.active, None if reading.value is None else reading.value + rise
+            if alarm.update(value, seconds, reading.time) and not before:
+                times.append(reading.time)
+        return times
 
 
-def halves(speaker):
-    """For random halvings of the neutral clips: the second half's value, without and with the first as baseline."""
-    rng, clips = (
-        np.random.default_rng(0),
-        [describe_clip(clip, SPEECH_FRONT_END).values for clip in speaker.clips(NEUTRAL)],
-    )
-    found = []
-    for _ in range(HALVINGS):
-        order = rng.permutation(len(clips))
-        first, second = (np.concatenate([clips[at] for at in order[half::2]]) for half in (0, 1))
-        bag = speaker.model.systems[0].features.describe_unordered(second)
-        found.append([model.outputs([bag])[0] for model in (speaker.model, calibrated(speaker, first).model)])
+class User:
+    """Calibrated once, on day 0."""
+
+    def __init__(self, person, ticks):
+        self.model, self._space = starters().get(person.name) or load_model(), spaces().get(person.name)
+        self.profile, self._day = Profile(f"user{next(PROFILE_NUMBERS)}"), 0
+        with self._unheard():
+            enrol(self.model, self.profile, admitted(ticks), RECORDING, datetime.fromtimestamp(FIRST_DAY, UTC))
+
+    def _unheard(self):
+        space = self._space or voiceprint.bundled_space()
+        return mock.patch.object(voiceprint, "bundled_space", lambda: space)
+
+    def listen(self, ticks, *, learn=False, rise=0.0):
+        """On the next day. `rise` is added to what is learnt."""
+        self._day += 1
+        now, entered = FIRST_DAY + self._day * DAY_SECONDS, []
+        with self._unheard():
+            adapted = adapt(self.model, self.profile, now=now)
+            heard_as = self.model.moved(rise, self.model.card)
+            heard_as.__dict__["digest"] = self.model.digest
+            learner = Learner(heard_as, self.profile, RECORDING)
+            learner.voiceprint = adapted.voiceprint
+
+            def on_tick(decision, alert):
+                entered.append(len(decision.entered) / 100)
+                if learn:
+                    learner.hear(decision, now + decision.time / 100, alert=bool(alert))
+
+            with Monitor(replace(adapted, model=adapted.model.moved(rise, adapted.model.card))) as monitor:
+                monitor.on_tick = on_tick
+                readings = monitor._read(in_a_row(ticks))
+            learner.finish()
+        return Listened(adapted, readings, np.array(entered))
+
+
+def reader_days(people):
+    """With each chapter in turn as the first day. The same day's test is the rest of that chapter."""
+    found = defaultdict(list)
+    for person in (one for one in people if one.corpus == "chapters"):
+        takes = [take for take in person.takes.values() if len(take) >= 2 * CALIBRATION_TICKS]
+        for first in range(len(takes)):
+            own, *others = takes[first:] + takes[:first]
+            user = User(person, own[:CALIBRATION_TICKS])
+            found["The rest of that chapter"].append(user.listen(own[CALIBRATION_TICKS:]))
+            found["Another chapter"] += [user.listen(take) for take in others]
+            if len(others) >= 2:
+                found["Third chapter, not learning"].append(found["Another chapter"][1 - len(others)])
+                user = User(person, own[:CALIBRATION_TICKS])
+                user._day = -1  # the calibration's own day goes on
+                for take in (own[CALIBRATION_TICKS:], others[0]):
+                    user.listen(take, learn=True)
+                found["Third chapter, after two days"].append(user.listen(others[1]))
     return found
 
 
-def varied(clips, minutes, rng):
-    """A new gain and a new noise, at 15 to 35 dB SNR, about every minute."""
-    parts = []
-    while sum(map(len, parts)) < minutes * 60 * RATE:
-        part = rooms.mix(talk(clips, 50, rng), read(NOISES[rng.integers(len(NOISES))]), rng.uniform(15, 35))
-        parts.append(part * np.float32(10 ** rng.uniform(-1.3, -0.3)))
-    return np.concatenate(parts)
+def actors(people):
+    """Each calibrated on their neutral speech, with 90 s of their bored and sad speech."""
+    return [(User(one, one.takes["neutral"]), one.takes["drowsy"]) for one in people if one.corpus == "emodb"]
 
 
-def alerts(speaker, space):
-    rng, neutral = np.random.default_rng(1), speaker.clips(NEUTRAL)
-    calm = varied(neutral, 60, rng)
-    stream = np.concatenate([calm, varied(speaker.clips(BORED, SAD), 1.5, rng)])
-    readings = listen(calibrated(speaker, frames_of(neutral), space), stream)
-    change = len(calm) / RATE
-    delay = min((one.time - change for one in readings if one.alert and one.time > change), default=np.inf)
-    refused = np.mean([one.state == "other_voice" for one in readings])
-    return any(one.alert for one in readings if one.time <= change), delay, refused
+def delays(heard):
+    return sorted(min(one.alerts(), default=np.inf) for one in heard)
 
 
-def voices(speaker, speakers, space):
-    """The share of readings in `other_voice`, with a voiceprint from half of the neutral clips."""
-    rng, neutral = np.random.default_rng(2), speaker.clips(NEUTRAL)
-    view = calibrated(speaker, frames_of(neutral[::2]), space)
-
-    def refused(clips):
-        readings = listen(view, talk(clips, TURN_SECONDS, rng)[: TURN_SECONDS * RATE])
-        return np.mean([reading.state == "other_voice" for reading in readings])
-
-    others = [refused(other.clips(NEUTRAL, BORED, SAD, 2)) for other in speakers if other is not speaker]
-    return np.mean(others), refused(neutral[1::2]), refused(speaker.clips(BORED)), refused(speaker.clips(SAD))
+def false_rate(days):
+    return sum(len(one.alerts()) for one in days) / sum(one.entered.sum() for one in days) * 3600
 
 
-def main():
-    sounds = list_sounds(DATA)
-    with open_workers() as workers:
-        speakers = unseen_speakers(workers)
-        spread = np.std(workers.run("", [partial(halves, speaker) for speaker in speakers]), axis=0, ddof=1)
-        ratios = spread[:, 1] / spread[:, 0]
-        figures = (
-            *(f"{one:.1f}" for one in spread.mean(axis=0)),
-            f"{ratios.mean():.2f} ({ratios.min():.2f} to {ratios.max():.2f})",
+def detected(days, rise, seconds):
+    return np.mean(
+        [any(time <= seconds for time in one.alerts(rise)) for one in days if len(one.readings) > 2 * seconds]
+    )
+
+
+def day_table(found):
+    rows = []
+    for name, days in found.items():
+        valued = [(one.adapted, reading) for one in days for reading in one.readings if reading.value is not None]
+        offsets = [np.nanmean(one.values) - 50 for one in days if np.isfinite(one.values).any()]
+        worded = [bool(describe_changes(r.markers, r.speech, adapted.baseline.markers)) for adapted, r in valued]
+        rows.append(
+            (
+                name,
+                f"{len(days)}, {sum(one.entered.sum() for one in days) / 3600:.1f} h",
+                f"{np.sqrt(np.mean(np.square(offsets))):.1f}",
+                f"±{np.median([reading.high - reading.value for _, reading in valued]):.1f}",
+                f"{np.mean([reading.low <= 50 <= reading.high for _, reading in valued]):.0%}",
+                f"{sum(len(one.alerts()) for one in days)} ({false_rate(days):.2f})",
+                f"{np.mean([reading.state == 'other_voice' for one in days for reading in one.readings]):.1%}",
+                f"{np.mean(worded):.0%}",
+            )
         )
-        table(("Spread without a baseline", "With one", "Ratio"), [figures])
+    header = (
+        "Tried on",
+        "Days, speech",
+        "Mean from 50 (RMS)",
+        "Band",
+        "Holds 50",
+        "Alerts (an hour)",
+        "Muted",
+        "Markers",
+    )
+    table(header, rows)
 
-        spaces = [
-            train_voices([s for s in sounds if (s.corpus, s.kind) != ("emodb", one.name)], workers) for one in speakers
-        ]
-        pairs = list(zip(speakers, spaces, strict=True))
-        shares = np.mean(workers.run("", [partial(voices, one, speakers, space) for one, space in pairs]), axis=0)
-        table(("Others turned away", "Own neutral", "Own bored", "Own sad"), [[f"{share:.1%}" for share in shares]])
 
-        false, delays, refused = np.transpose(workers.run("", [partial(alerts, *pair) for pair in pairs]))
-        figures = int(false.sum()), int((delays <= 60).sum()), np.sort(delays).round().tolist(), f"{refused.mean():.1%}"
-        table(
-            ("Speakers with an alert in a neutral hour", "Alerted within 60 s", "Delays", "Own voice turned away"),
-            [figures],
-        )
+def variations(people):
+    """Of 20 s stretches: between a reader's days, and for each second within one."""
+    readers, stretches = [one for one in people if one.corpus == "chapters"], defaultdict(list)
+    for person in readers:
+        model = starters()[person.name]
+        (bags,), markers = model.running, MarkerFeatures.beside(model.for_gauge())
+        for day, take in person.takes.items():
+            frames = admitted(take)
+            for part in (frames[at : at + 2000] for at in range(0, len(frames) - 1999, 2000)):
+                own = [comparable(markers.of_frames(part), name) for name in TRAITS]
+                stretches[person.name, day].append([model.unclipped_value([bags.describe(bags.encode(part))]), *own])
+    days = {place: np.array(own, float) for place, own in stretches.items() if len(own) > 1}
+    per_second = 20 * np.nanmean([own.var(axis=0, ddof=1) for own in days.values()], axis=0)
+    by_reader = ([own for (name, _), own in days.items() if name == person.name] for person in readers)
+    spreads = [
+        np.var([own.mean(axis=0) for own in some], axis=0, ddof=1)
+        - np.mean([per_second / 20 / len(own) for own in some], axis=0)
+        for some in by_reader
+        for _ in some[1:]
+    ]
+    rows = zip(("value", *TRAITS), np.sqrt(np.nanmean(spreads, axis=0)).round(3), per_second.round(3), strict=True)
+    table(("Quantity", "Deviation between days", "Variance for each second"), rows)
+
+
+def choose(people):
+    variations(people)
+    found, heard, rows = reader_days(people), [user.listen(drowsy) for user, drowsy in actors(people)], []
+    day_table(found)
+    days = found["The rest of that chapter"] + found["Another chapter"] + found["Third chapter, after two days"]
+    voice = scales.Scale.VOICE.traits
+    for baseline.ALERT_DEVIATIONS, step in product(np.arange(2, 3.6, 0.25).tolist(), (5, 8, 12)):
+        with mock.patch.dict(scales._TRAITS, {scales.Scale.VOICE: replace(voice, alert_step=step)}):
+            caught = sum(delay <= 90 for delay in delays(heard))
+            shares = (round(detected(days, rise, 90), 2) for rise in (10, 15, 20))
+            rows.append((baseline.ALERT_DEVIATIONS, step, round(false_rate(days), 2), caught, *shares))
+    table(("Deviations", "Step", "False an hour", f"Of {len(heard)} actors", "+10 within 90 s", "+15", "+20"), rows)
+    print("Chosen:", max(rows, key=lambda row: (row[2] <= MOST_FALSE_ALERTS, row[3], row[5]))[:2])
+
+
+def sparse_and_broken(found, people):
+    """For each actor: alerts in one drowsy stretch with pauses and another talker."""
+    partner = next(take for one in people if one.corpus == "chapters" for take in one.takes.values())
+    silence = [replace(partner[0], frames=partner[0].frames[:0])]
+    counts = []
+    for user, drowsy in found:
+        breaks = silence * 40, partner[:40], silence * 700, partner[40:100]
+        pieces = [piece for at in range(12) for piece in (drowsy[60 * (at % 3) :][:60], breaks[at % 4])]
+        counts.append(len(user.listen([tick for piece in pieces for tick in piece]).alerts()))
+    return counts
+
+
+def sentences(people):
+    """Minutes to the alert, with 4 s of a reader's speech every two minutes, read 30 points higher."""
+    for person in (one for one in people if one.corpus == "chapters"):
+        take = max(person.takes.values(), key=len)
+        silence = [replace(take[0], frames=take[0].frames[:0])] * 232
+        ticks = [tick for at in range(10) for tick in (*take[CALIBRATION_TICKS + 8 * at :][:8], *silence)]
+        yield min(User(person, take[:CALIBRATION_TICKS]).listen(ticks).alerts(30), default=np.inf) / 60
+
+
+def bad_weeks(people):
+    """How far the baseline moves in seven days whose readings are all raised."""
+    rows = []
+    for rise in (0, 8, 15, 25):
+        moves = []
+        for person in (one for one in people if one.corpus == "chapters"):
+            take = max(person.takes.values(), key=len)
+            user, parts = (
+                User(person, take[:CALIBRATION_TICKS]),
+                np.array_split(np.arange(CALIBRATION_TICKS, len(take)), 7),
+            )
+            week = [user.listen(take[part[0] : part[-1]], learn=True, rise=rise) for part in parts]
+            moves.append(user.listen([]).adapted.baseline.value.mean - week[0].adapted.baseline.value.mean)
+        rows.append((f"+{rise}", f"{np.mean(moves):+.1f}", f"{np.max(moves):+.1f}"))
+    table(("A simulated week", "The baseline moves", "At most"), rows)
+
+
+def report(people):
+    found = reader_days(people)
+    day_table(found)
+    days, rows, chosen = found["The rest of that chapter"] + found["Another chapter"], [], baseline.ALERT_DEVIATIONS
+    for baseline.ALERT_DEVIATIONS in (chosen - 1.5, chosen - 1, chosen - 0.5, chosen + 0.5, chosen):
+        level = np.median([one.adapted.alert_threshold for one in days])
+        shares = (f"{detected(days, rise, 90):.0%}" for rise in (5, 10, 15, 20, 30))
+        rows.append((f"{baseline.ALERT_DEVIATIONS} ({level:.0f})", f"{false_rate(days):.2f}", *shares))
+    table(
+        ("Deviations (threshold)", "False alerts an hour", "+5 within 90 s", "+10", "+15", "+20", "+30"), sorted(rows)
+    )
+    for title, some in (("Test", people), ("Other, by cross-validation,", talkers("train", "devel"))):
+        cast = actors(some)
+        print(f"\n{title} actors: seconds to the alert", delays(user.listen(drowsy) for user, drowsy in cast))
+        print("Alerts in a broken drowsy stretch:", sparse_and_broken(cast, people))
+    print("A sentence every two minutes, minutes to the alert:", np.sort(list(sentences(people))).round(1))
+    bad_weeks(people)
 
 
 if __name__ == "__main__":
-    main()
+    starters(), spaces(), talkers("train", "devel")  # from training's cache, which the next line would hide
+    with tempfile.TemporaryDirectory() as os.environ["SLEEPGAUGE_HOME"]:
+        choose(talkers("train", "devel")) if sys.argv[1:] == ["choose"] else report(talkers("test"))

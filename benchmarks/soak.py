@@ -6,7 +6,7 @@ import numpy as np
 import psutil
 
 from benchmarks.common import RATE, hiss, read, readers, table
-from benchmarks.rooms import NOISES
+from benchmarks.conditions import NOISES
 from monitor import Monitor
 
 HOURS = 24
