@@ -134,3 +134,22 @@ def test_a_word_is_a_short_clips_speech_but_not_a_long_recordings(wav):
     model = load_model()
     assert score_file(wav(np.concatenate([lively(1.3), hiss(2)])), model).prediction is not None
     assert score_file(wav(np.concatenate([lively(1.3), hiss(20)])), model).note == "No speech was found."
+
+
+def test_what_is_left_of_a_tick_after_an_overflow_or_a_retraction_expires_in_its_time():
+    assert [decision.evicted for decision in decisions([400, 200] + [0] * 601, 500)[-2:]] == [300, 200]
+    found = decisions([500, 50, speech(100, clipped_share=0.9)] + [0] * 600)
+    assert sum(one.evicted for one in found) == found[2].held and found[-1].held == 0
+
+
+def test_old_distortion_is_forgotten():
+    assert decisions([speech(300, distortion=4)] + [0] * 61 + [300])[-1].state == "ok"
+    assert decisions([speech(300, distortion=4)] + [50] * 26)[-1].state == "ok"
+
+
+@pytest.mark.parametrize(("clean_seconds", "lack"), [(9, None), (3, "clipping")])
+def test_a_clip_has_a_value_unless_most_of_it_is_refused(clean_seconds, lack):
+    samples = np.concatenate([(lively(5) * 30).clip(-1, 1), hiss(9), drowsy(clean_seconds)])
+    found = AdmittedSpeech(np.array_split(samples, 3), SPEECH_FRONT_END, reads_narrowband=True)
+    assert (len(found.whole()) > 600) == (lack is None)
+    assert (found.lack, found.fault) == (lack, "clipping") and found.refused_frames == pytest.approx(490, abs=25)

@@ -72,3 +72,17 @@ def test_the_band_holds_nine_new_days_in_ten_both_when_new_and_when_learnt():
             for _ in range(1000)
         )
         assert 0.86 < np.mean([abs(usual.deviations(day(9, 1)[0].value, 20)) < 1.645 for usual in usuals]) < 0.94
+
+
+def test_a_skipped_day_spares_later_ones_and_stretches_count_by_their_length():
+    assert learnt(80, 46) == learnt(46)
+    assert learn_usual([Stretch(0, 30, 50), Stretch(0, 10, 58)], [], GENERAL).mean == pytest.approx(52)
+
+
+def test_only_a_quantity_whose_rise_means_drowsy_is_held_down():
+    assert learn_usual(RESTED, days(*[58] * 20), GENERAL).mean > 57 > 54 > learnt(*[58] * 20).mean
+
+
+def test_a_start_from_elsewhere_counts_by_its_error():
+    start = learnt()
+    assert learn_usual([Stretch(1, 30, 44)], [], GENERAL, start).mean == pytest.approx(47)

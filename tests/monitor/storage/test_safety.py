@@ -14,15 +14,16 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from monitor import Profile, Reading, SleepgaugeError
+from monitor import Markers, Profile, Reading, SleepgaugeError
 from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.model.scales import Scale
 from monitor.outputs.recorder import Recorder
+from monitor.personal.days import Day
 from monitor.storage import database
 from monitor.storage.files import check_outputs, erase, replacing
 from monitor.storage.history import History
-from tests.support import RATE, demo, lively, posix_only, run
+from tests.support import RATE, ROOT, demo, lively, posix_only, run
 
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)
 READING = Reading(0, "ok", Scale.VOICE, 50.0, 40.0, 60.0, 20.0, False)
@@ -155,3 +156,61 @@ time.sleep(1)
 print("written")
 """
     assert subprocess.check_output([sys.executable, "-c", code]) == b"written\n"
+
+
+def test_an_entry_comes_back_as_it_was_given():
+    when, markers = datetime.fromisoformat("2026-03-01T23:30+05:45"), Markers(120.5, 2.5, 4.1, 0.2)
+    Profile().add(speech(0), "desk", when, kss=7, markers=markers)
+    (entry,) = Profile().entries()
+    assert (entry.time.isoformat(), entry.kss, entry.markers) == (when.isoformat(), 7, markers)
+    assert entry.seconds == len(speech(0)) / 100
+
+
+@pytest.mark.parametrize("change", ["kss = 9", "frames = substr(frames, 521)", "microphone = 'desc'"])
+def test_a_changed_entry_is_named(change):
+    with closing(sqlite3.connect(filled().path)) as other, other:
+        other.execute(f"UPDATE samples SET {change} WHERE id = 2")
+    profile = Profile()
+    assert [entry.id for entry in profile.entries()] == [1, 3] and "entry 2" in profile.damage
+
+
+def test_zeroed_pages_are_noticed_in_a_profile_without_checksums(home):
+    shutil.copytree(ROOT / "tests" / "released" / "version1" / "home", home)
+    profile = Profile()
+    data = bytearray(profile.path.read_bytes())
+    at = data.index(profile.frames(profile.entries()[0])[200].tobytes()[:40]) // 4096 * 4096
+    data[at + 4 : at + 4096] = bytes(4092)  # the first four link its pages
+    profile.path.write_bytes(data)
+    assert len(profile.entries()) == 1 and "without entry 2" in profile.damage
+
+
+def test_a_damaged_day_is_named_and_a_fresh_start_drops_its_microphones_days():
+    profile = filled()
+    for start, microphone in ((3, "desk"), (1, "headset"), (2, "desk")):
+        profile.keep_day(Day(start, start, microphone, "", ""))
+    assert [day.start for day in profile.days()] == [1, 2, 3] and profile.damage is None
+    with closing(sqlite3.connect(profile.path)) as other, other:
+        other.execute("UPDATE days SET checksum = checksum + 1 WHERE id = 1")
+    assert [day.start for day in profile.days()] == [1, 2] and "damaged" in profile.damage
+    profile.add(speech(4), "desk", NOW, replace=True)
+    assert [day.microphone for day in profile.days()] == ["headset"]
+
+
+def test_a_file_that_cannot_be_erased_is_named_and_spares_no_other(tmp_path, monkeypatch):
+    def refuse_the_first(path):
+        if path.name == "a":
+            raise PermissionError(13, "In use")
+
+    monkeypatch.setattr("monitor.storage.files.overwrite", refuse_the_first)
+    for name in "ab":
+        (tmp_path / name).touch()
+    with pytest.raises(SleepgaugeError, match=r"a \(In use\)"):
+        erase([tmp_path / "a", tmp_path / "b"])
+    assert files_in(tmp_path) == [tmp_path / "a"]
+
+
+def test_an_export_in_pages_gives_every_reading_once(monkeypatch):
+    monkeypatch.setattr("monitor.storage.history._PAGE_ROWS", 3)
+    history, times = History("default"), [round(1e9 + at / 1000, 3) for at in range(10)]
+    history.save([history.row(READING, time, calibrated=True) for time in times])
+    assert [row[0] for row in history.readings(0, 2e9)] == times

@@ -115,3 +115,8 @@ def test_the_verdict_contradicts_neither_the_band_nor_the_alert(value, half, ale
         assert verdict == ("usual" if calibrated else "unsure")
     else:
         assert verdict in ("unsure", "drowsy" if value > 50 else "lively")
+
+
+def test_the_pace_of_evidence_follows_the_height_above_the_threshold():
+    assert [seconds_to_alert((value, 99)) for value in (64, 68, 76)] == [30, 15, 8]
+    assert alerts((76, 8), (52, 99)).count(True) == 60
