@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
 from benchmarks.common import EMODB, RATE, SCRATCH, hiss, read, table
+from benchmarks.streams import chapter, speakers
 from benchmarks.timing import (
     ENVIRONMENT,
     HOME,
@@ -33,7 +34,7 @@ from benchmarks.timing import (
     timed,
     varied_corpus,
 )
-from monitor import Monitor, Reading, load_model
+from monitor import Monitor, Profile, Reading, load_model
 from monitor.features.bags.search import LANES, nearest, pack
 from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import FrontEndSettings
@@ -109,11 +110,24 @@ def codebooks():
         )
 
 
+def with_a_profile(floor):
+    """One reader throughout, so that the speaker filter lets the speech through."""
+    import soundfile
+
+    reader = max(speakers("chapters", "train"), key=len)
+    talk, path = np.concatenate([chapter(sound) for sound in reader[1:]]), SCRATCH / "reader.wav"
+    soundfile.write(path, np.resize(talk, HOUR * RATE), RATE)
+    timed(*OURS, "calibrate", "--replace", "--file", reader[0].path, "--profile", "reader")
+    cost = timed(*OURS, "replay", path, "--speed", "max", "--json", "--profile", "reader", "--keep")
+    yield row("`replay --keep` with a profile, an hour, CPU; a bare stream", 1000 * cost.cpu / HOUR, floor, "ms/s")
+
+
 def streams():
     def rate(cost, seconds=HOUR):
         return 1000 * cost.cpu / seconds
 
     hour, floor = speech_file(HOUR), rate(timed(*PEER, "bare", speech_file(HOUR)))
+    yield from with_a_profile(floor)
     for name, model in (("starter", STARTER), ("10 x 2 x 4096", large_model())):
         peer = rate(timed(*PEER, "score", model, speech_file(PEER_SECONDS)), PEER_SECONDS)
         for command in (("replay", "--speed", "max", "--json"), ("score",)):
@@ -224,6 +238,7 @@ def personal():
         ]
     yield row("`report` of a day, in a year of history; in a week", costs[365][0], costs[7][0], "s")
     yield row("`report` of the whole year; of the whole week", costs[365][1], costs[7][1], "s")
+    Profile.erase_all()
     for command in (("calibrate",), ("checkin", "--kss", "3")):
         yield (
             f"`{command[0]} --file`, a minute",

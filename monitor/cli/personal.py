@@ -62,7 +62,7 @@ def checkin(options: Namespace) -> None:
             where = printable(entry.microphone)
             print(f"{entry.id:4}  {entry.time:%Y-%m-%d %H:%M}  {what:11}  {entry.seconds:3.0f} s  {where}")
         if days := profile.days():
-            say(f"It also keeps a summary of {len(days)} days of use. `sleepgauge forget --history` erases those.")
+            say(f"It also keeps summaries of days of use ({len(days)}). `sleepgauge forget --history` erases those.")
         if profile.damage or not entries:
             say(profile.damage or f"Profile '{profile.name}' has no check-ins.")
     elif options.remove is not None:

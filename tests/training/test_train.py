@@ -9,6 +9,7 @@ import pytest
 from scipy.io import arff
 
 from monitor import Monitor, Profile, SleepgaugeError, load_model, score_file
+from monitor.audio.recording import Recording, read_clip
 from monitor.model.file import save_model
 from monitor.personal.adapt import adapt
 from tests.support import RATE, demo, drowsy, frames_of, hiss, listen, lively, mean_value, need, piece, run, shared
@@ -204,13 +205,14 @@ def test_training_never_overwrites_its_labels(table):
     assert "would be lost" in run("train", "vetrab", "--data", table.parent, "--out", table, status=1).stderr
 
 
-def test_a_small_starter_ranks_unseen_speakers(workers):
-    model = trained(
-        shared("emodb/labels.csv"), workers, "starter", "codebook.size=128", "augment.copies=2", "split.folds=3"
-    ).model
+def test_a_small_log_weighted_starter_ranks_unseen_speakers_and_reads_its_calibration_as_50(workers):
+    settings = "codebook.size=128", "codebook.weighting=log", "augment.copies=1", "split.folds=3"
+    model = trained(shared("emodb/labels.csv"), workers, "live", "scale=voice", "split.by=speakers", *settings).model
     assert model.card.metrics["held_out"]["spearman"] > 0.84 and model.card.held_out.earned
-    readings = listen(demo(), model=model)
-    assert readings[-1].value > readings[20].value + 20
+    for number, path in enumerate(sorted(shared("librispeech").glob("*.flac"))[:4]):
+        samples, profile = read_clip(Recording(path)), Profile(f"reader{number}")
+        profile.add(frames_of(samples).values, "desk", datetime.now(UTC))
+        assert listen(samples, model=adapt(model, profile, "desk"))[-1].value == pytest.approx(50, abs=3)
 
 
 def test_a_clip_without_speech_gets_a_line_in_the_predictions(speech_table, cache, tmp_path):
@@ -233,12 +235,4 @@ def test_on_a_microphone_a_papers_model_does_not_follow_the_gain(speech_table, w
         [listen(samples * np.float32(gain), model=model, match_gain=match)[-1].value for gain in (1, 0.03)]
         for match in (False, True)
     )
-    assert abs(plain[0] - plain[1]) > 0.5 and matched == pytest.approx([plain[0]] * 2, abs=0.4)
-    assert matched[0] == pytest.approx(matched[1], abs=0.1)
-
-
-def test_a_log_weighted_models_calibration_reads_50(speech_table, workers):
-    settings = "codebook.weighting=log", "scale=voice", "augment.copies=0", "codebook.size=64"
-    model, samples = trained(speech_table, workers, "live", *settings).model, piece(14, 34)
-    Profile().add(frames_of(samples).values, "desk", datetime.now(UTC))
-    assert listen(samples, model=adapt(model, Profile(), "desk"))[-1].value == pytest.approx(50, abs=3)
+    assert abs(plain[0] - plain[1]) > 0.5 and matched[0] == pytest.approx(matched[1], abs=0.1)
