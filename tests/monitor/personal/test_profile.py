@@ -11,7 +11,7 @@ from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.personal.adapt import adapt
 from monitor.personal.baseline import VARIATION
 from monitor.personal.profile import Profile
-from tests.support import RATE, demo, drowsy, listen, lively, piece, posix_only, run
+from tests.support import demo, drowsy, listen, lively, piece, posix_only, run
 from training.features import rooms
 
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)
@@ -81,7 +81,7 @@ def test_checkins_earn_kss_export_it_and_lose_it_again(tmp_path, wav):
     def check_in(day, honest):
         start = next(starts)
         rating = int(np.clip(round(start / 4.5 + 0.5), 1, 9))
-        speech = frames(demo()[int(start * RATE) :][: 7 * RATE])
+        speech = frames(rooms.colour(piece(start, start + 7), rng))  # or pieces that overlap would count once
         profile.add(
             speech, "desk", NOW + timedelta(day, hours=rng.uniform(0, 10)), kss=rating if honest else 10 - rating
         )
@@ -93,8 +93,9 @@ def test_checkins_earn_kss_export_it_and_lose_it_again(tmp_path, wav):
     assert reading.scale == "kss" and "held-out error" in adapted.note
     assert reading.value > listen(lively(10), model=adapted)[-1].value + 3
     assert adapt(load_model(), profile, "headset").model.card.scale == "voice"
-    profile.add(frames(lively(9)), "headset", NOW + timedelta(15, hours=11), kss=2)
-    assert all("your 17 check-ins" in adapt(load_model(), profile, name).note for name in ("desk", "headset"))
+    profile.add(frames(rooms.high_pass(lively(9), 400)), "headset", NOW + timedelta(15, hours=11), kss=2)
+    for name in ("desk", "headset"):
+        assert "KSS from your 17 check-ins" in adapt(load_model(), profile, name).note
     profile.remove(17)
     run("checkin", "--export", tmp_path / "mine")
     assert listen(drowsy(10), model=tmp_path / "mine")[-1].value == reading.value
