@@ -50,7 +50,7 @@ def ranged(kind: type, low: float, high: float) -> Callable[[str], Any]:
                 return value
         except ValueError:
             pass
-        raise argparse.ArgumentTypeError(f"give a {'whole ' * (kind is int)}number from {low:g} to {high:g}")
+        raise argparse.ArgumentTypeError(f"give a {'whole ' if kind is int else ''}number from {low:g} to {high:g}")
 
     return parse
 

@@ -36,7 +36,7 @@ def write_report(timeline: Timeline, path: Path) -> None:
     events = [(moment, "Alert") for moment in timeline.alerts()]
     events += [(moment, f"Check-in: KSS {kss}, {KSS_STEPS[kss - 1]}") for moment, kss in timeline.checkins]
     if events:
-        page.heading("Alerts and check-ins" + f" (the latest {_LISTED})" * (len(events) > _LISTED))
+        page.heading("Alerts and check-ins" + (f" (the latest {_LISTED})" if len(events) > _LISTED else ""))
         page.table(("When", "What"), [(timeline.label(moment), text) for moment, text in sorted(events)[-_LISTED:]])
     page.save(path, private=True)
 

@@ -18,7 +18,8 @@ from monitor.personal.usual import Stretch, Usual, Variation, learn_usual
 from monitor.personal.voiceprint import Voice
 from monitor.units import Floats
 
-# Of the starter's readings, in points. `python -m benchmarks.personal choose` measures these and picks the next.
+# Of the starter's readings, in points. `python -m benchmarks.personal choose` measures the first two and picks the
+# next. Another microphone is taken to move a reading about as much as a telephone line does.
 VARIATION = Variation(between_days=2.3**2, per_second=250.0, between_microphones=3.5**2)
 ALERT_DEVIATIONS = 3.25  # of a new day's mean; evidence for an alert gathers above this
 

@@ -21,7 +21,7 @@ class Trait:
     variation: Variation
 
 
-# `python -m benchmarks.personal choose` measures the variations.
+# `python -m benchmarks.personal choose` measures the variations; those between microphones are guesses.
 TRAITS = {
     "syllables_per_second": Trait("slower ({change})", "faster ({change})", True, Variation(0.052**2, 0.097, 0.04**2)),
     "pitch_spread_semitones": Trait("flatter", "more melodic", True, Variation(0.15**2, 0.69, 0.1**2)),

@@ -46,12 +46,11 @@ def _print_card(card: Card) -> None:
             text += f"; within speakers: {figures(found['within_speaker'])}"
         return text + (f" (rounded as in the paper: {figures(found['rounded'])})" if "rounded" in found else "")
 
-    print(printable(f"{card.name}: {card.task}" + f" on the {card.scale} scale" * (card.task == "regression")))
+    scale = f" on the {card.scale} scale" if card.task == "regression" else ""
+    print(printable(f"{card.name}: {card.task}{scale}"))
     for chosen in card.metrics["chosen"]:
-        print(
-            f"Chosen: {chosen['system']}, {chosen['setting']}"
-            + f", C = {chosen['c']:g}" * (chosen["system"] != "functionals")
-        )
+        cost = "" if chosen["system"] == "functionals" else f", C = {chosen['c']:g}"
+        print(f"Chosen: {chosen['system']}, {chosen['setting']}{cost}")
     print(f"Held out, by {card.metrics['method']}: {figures(card.metrics['held_out'])}")
     for number, found in enumerate(card.metrics.get("other_corpora", ()), 2):
         print(f"Likewise, corpus {number}: {figures(found)}")

@@ -101,7 +101,7 @@ def load_corpus(
                 notes.append(f"{twins}, so it is used once.")
     if problems:
         problems.sort(key=lambda text: (len(where := text.partition(":")[0]), where))
-        count = f"{len(problems)} problem{'s' * (len(problems) > 1)}"
+        count = f"{len(problems)} problem{'s' if len(problems) > 1 else ''}"
         raise SleepgaugeError("\n  ".join([f"{path} has {count} to fix:", *problems]))
     for note in dict.fromkeys(notes):
         workers.say(note)
