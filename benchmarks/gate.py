@@ -26,7 +26,7 @@ from training.work.workers import open_workers
 
 FOLDS = 4
 LEAST_KEPT = 0.97  # of devel's clips of each sex and emotion, of which there are a hundred or fewer
-LEAST_ON_A_LINE = 0.88  # of the frames of telephone speech
+LEAST_ON_A_LINE = 0.9  # of the frames of telephone speech
 LEAST_FRAMES = 25  # of a clip that counts as kept while choosing
 
 

@@ -209,10 +209,13 @@ def test_a_small_log_weighted_starter_ranks_unseen_speakers_and_reads_its_calibr
     settings = "codebook.size=128", "codebook.weighting=log", "augment.copies=1", "split.folds=3"
     model = trained(shared("emodb/labels.csv"), workers, "live", "scale=voice", "split.by=speakers", *settings).model
     assert model.card.metrics["held_out"]["spearman"] > 0.84 and model.card.held_out.earned
-    for number, path in enumerate(sorted(shared("librispeech").glob("*.flac"))[:4]):
+    values = []
+    for number, path in enumerate(sorted(shared("librispeech").glob("*.flac"))[:8]):
         samples, profile = read_clip(Recording(path)), Profile(f"reader{number}")
         profile.add(frames_of(samples).values, "desk", datetime.now(UTC))
-        assert listen(samples, model=adapt(model, profile, "desk"))[-1].value == pytest.approx(50, abs=3)
+        values.append(listen(samples, model=adapt(model, profile, "desk"))[-1].value)
+    # A profile has lost its frames' order, which matters a little to such bags, and differently for each reader.
+    assert np.mean(values) == pytest.approx(50, abs=2) and values == pytest.approx([50] * 8, abs=5)
 
 
 def test_a_clip_without_speech_gets_a_line_in_the_predictions(speech_table, cache, tmp_path):

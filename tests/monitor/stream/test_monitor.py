@@ -1,5 +1,7 @@
 import itertools
+import os
 import threading
+import tracemalloc
 from functools import cache
 
 import numpy as np
@@ -60,14 +62,20 @@ def test_silence_ends_the_value_but_keeps_the_window_for_five_minutes():
 
 
 def test_the_same_speech_reads_the_same_much_later_and_memory_is_flat():
-    round_, values, memory = np.concatenate([demo(), hiss(14)]), [], []
+    round_, values, resident, traced = np.concatenate([demo(), hiss(14)]), [], [], []
     round_ = round_[: len(round_) // 160 * 160]
     with Monitor() as monitor:
-        for _ in range(62):
+        for number in range(62):
+            if number == 50:
+                tracemalloc.start()
             values.append([reading.value for reading in monitor.push(round_) if reading.value is not None][-1])
-            memory.append(psutil.Process().memory_info().rss)
+            resident.append(psutil.Process().memory_info().rss)
+            traced.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
     assert abs(values[-1] - values[0]) <= 1
-    assert memory[-1] < memory[10] + 10e6
+    assert min(traced[-3:]) < max(traced[52:55]) + 100e3
+    if os.name == "posix":  # wine's heap goes on growing slowly while what Python and NumPy hold does not
+        assert resident[-1] < resident[10] + 10e6
 
 
 def test_gain_and_integer_samples_do_not_matter():
