@@ -6,7 +6,7 @@ import subprocess
 
 import soundfile
 
-from tests.support import RATE, drowsy, json_lines
+from tests.support import RATE, drowsy, json_lines, listen, lively
 from tests.tmux import terminal
 from tests.virtual_microphone import sound_server
 
@@ -34,4 +34,4 @@ def test_a_microphone_is_listed_once_and_heard_by_its_name(tmp_path):
             lines = json_lines(output("live", "--device", "null output", "--duration", "10", "--json", "--no-history"))
         finally:
             player.kill()
-    assert lines[-1]["value"] > 60
+    assert lines[-1]["value"] > listen(lively(10))[-1].value + 15  # wherever in the loop it began
