@@ -22,6 +22,7 @@ class AudeepSettings(Struct, frozen=True, tag="audeep", tag_field="kind"):
     sample_rate: Annotated[int, Meta(ge=16_000, le=96_000)]
     spectrogram: SpectrogramSettings
     clip_db: Annotated[tuple[Annotated[float, Meta(lt=0)], ...], Meta(min_length=1)]  # one encoder for each
+    centred: bool = False  # a model that does not say so read the start of each clip
 
 
 @cache
@@ -31,10 +32,14 @@ def _mel_filters(sample_rate: int, length: int, bands: int) -> Floats:
     return np.asarray(np.maximum(0, 1 - np.abs(mels[:, None] - centres[1:-1]) / width), np.float32)
 
 
-def spectrogram(samples: Floats, sample_rate: int, settings: SpectrogramSettings) -> Floats:
-    """(steps, bands) mel power, in dB below its maximum."""
+def spectrogram(samples: Floats, sample_rate: int, settings: SpectrogramSettings, *, centred: bool) -> Floats:
+    """(steps, bands) mel power, in dB below its maximum. A `centred` clip is cut or padded at both ends."""
     total, length = round(settings.seconds * sample_rate), round(settings.window_seconds * sample_rate)
-    samples = np.pad(samples[:total], (0, max(0, total - len(samples))))
+    before = abs(len(samples) - total) // 2 if centred else 0
+    if len(samples) > total:
+        samples = samples[before : before + total]
+    else:
+        samples = np.pad(samples, (before, total - len(samples) - before))
     windows = np.lib.stride_tricks.sliding_window_view(samples, length)[:: length // 2] * np.hanning(length)
     power = np.abs(np.fft.rfft(windows)) ** 2 @ _mel_filters(sample_rate, length, settings.mel_bands)
     return np.asarray(10 * np.log10(power / (power.max() + 1e-30) + 1e-12), np.float32)
@@ -90,6 +95,8 @@ class AudeepFeatures(Features):
         return sum(len(weights["bias"]) for weights in self.encoders)
 
     def of_clip(self, samples: Floats) -> Floats:
-        decibels = spectrogram(samples, self.sample_rate, self.settings.spectrogram)[None]
+        decibels = spectrogram(samples, self.sample_rate, self.settings.spectrogram, centred=self.settings.centred)[
+            None
+        ]
         pairs = zip(self.settings.clip_db, self.encoders, strict=True)
         return np.concatenate([encode(clip_below(decibels, floor), weights)[0] for floor, weights in pairs])

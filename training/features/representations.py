@@ -38,7 +38,7 @@ def learn_representations(
 ) -> list[Representation]:
     """One for each threshold, trained without labels on `rows` alone."""
     describe = partial(_spectrogram, sample_rate, settings)
-    pieces = describe_clips("Spectrograms", describe, (settings.spectrogram, sample_rate), clips, workers)
+    pieces = describe_clips("Spectrograms", describe, (settings.spectrogram, sample_rate, "centred"), clips, workers)
     spectrograms = Block(pieces, settings.spectrogram.mel_bands)
     others = np.setdiff1d(np.arange(len(clips)), rows)
     watched = others[:: max(1, len(others) // _WATCHED_CLIPS)][:_WATCHED_CLIPS]
@@ -51,7 +51,7 @@ def learn_representations(
 
 
 def _spectrogram(sample_rate: int, settings: Audeep, clip: Clip) -> Floats:
-    return spectrogram(clip.read(sample_rate), sample_rate, settings.spectrogram)[None]
+    return spectrogram(clip.read(sample_rate), sample_rate, settings.spectrogram, centred=True)[None]
 
 
 def _learn(

@@ -15,7 +15,7 @@ def fit(experiment: Experiment, split: Split, workers: Workers) -> list[Fit]:
         choices["concatenated"] = list(range(len(learnt)))
     variants = []
     for name, chosen in choices.items():
-        own = AudeepSettings(rate, settings.spectrogram, tuple(settings.clip_db[at] for at in chosen))
+        own = AudeepSettings(rate, settings.spectrogram, tuple(settings.clip_db[at] for at in chosen), centred=True)
         features = AudeepFeatures(own, tuple(learnt[at].encoder for at in chosen))
         variants.append(Variant(name, features, [learnt[at].block for at in chosen]))
     return experiment.solve("audeep", variants, split, workers)
