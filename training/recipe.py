@@ -16,7 +16,7 @@ from monitor.features.kinds import KINDS
 from monitor.frontend.settings import FrontEndSettings
 from monitor.model.model import Task
 from monitor.model.scales import Scale
-from training.corpus.text import read_text
+from monitor.storage.text import read_text
 
 # The paper lists nine of its ten seeds; the tenth, 2019, is ours.
 PAPER_SEEDS = (1964, 423, 1355, 86, 1052, 1549, 139, 731, 951, 2019)

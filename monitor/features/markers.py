@@ -8,7 +8,7 @@ import numpy as np
 from monitor.features.running import RunningFeatures, RunningSettings
 from monitor.frontend.activity import IN_SOUND, SOUND_MARGIN_FRAMES
 from monitor.frontend.frames import Frames
-from monitor.frontend.settings import FrontEndSettings
+from monitor.frontend.settings import SPEECH_FRONT_END, FrontEndSettings
 from monitor.frontend.smile import F0, LOUDNESS, MFCC
 from monitor.jit import kernel
 from monitor.units import FRAME_RATE, Arrays, Floats, Records
@@ -103,6 +103,9 @@ class MarkerFeatures(RunningFeatures):
 
     def of_frames(self, frames: Frames) -> Markers:
         return Markers.of_vector(self.describe(self.encode(frames)))
+
+
+SPEECH_MARKERS = MarkerFeatures(MarkerSettings(SPEECH_FRONT_END, reads_narrowband=True))
 
 
 def _pitch(hertz: Floats) -> tuple[float, float]:

@@ -4,9 +4,8 @@ import time
 from datetime import datetime
 
 from monitor.errors import SleepgaugeError
-from monitor.features.markers import MarkerFeatures, MarkerSettings
+from monitor.features.markers import SPEECH_MARKERS
 from monitor.frontend.frames import Frames
-from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.model.model import Model
 from monitor.personal.entries import unordered
 from monitor.personal.person import Person, is_same_audio
@@ -56,5 +55,5 @@ def enrol(
                     f"This sounds {value - baseline.value.mean:.0f} points drowsier than the baseline, so nothing was "
                     "saved. Calibrate when rested, or add --force if you are, or --replace to start afresh."
                 )
-    markers = MarkerFeatures(MarkerSettings(SPEECH_FRONT_END, True)).of_frames(frames)
+    markers = SPEECH_MARKERS.of_frames(frames)
     return profile.add(frames.values, microphone, when, kss=kss, markers=markers, replace=replace)

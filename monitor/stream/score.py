@@ -7,7 +7,7 @@ from monitor.admission.clips import NO_SPEECH, AdmittedSpeech
 from monitor.admission.speaker import SpeakerFilter
 from monitor.audio.convert import Converter
 from monitor.audio.recording import Recording, read_clip
-from monitor.features.markers import MarkerFeatures, Markers, MarkerSettings
+from monitor.features.markers import SPEECH_MARKERS, MarkerFeatures, Markers
 from monitor.features.running import RunningFeatures
 from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.model.file import load_model
@@ -87,7 +87,7 @@ def _whole(model: Model, recording: Recording, *, markers: bool) -> Score:
     frames = speech.whole()
     if outputs is None or (model.card.task == "regression" and speech.lack == NO_SPEECH):
         return Score(None, why_unread(speech.lack or NO_SPEECH))
-    found = MarkerFeatures(MarkerSettings(SPEECH_FRONT_END, True)).of_frames(frames) if markers and frames else None
+    found = SPEECH_MARKERS.of_frames(frames) if markers and frames else None
     return Score(model.prediction(outputs), markers=found)
 
 

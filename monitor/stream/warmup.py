@@ -7,7 +7,7 @@ import numpy as np
 from monitor.audio.convert import Converter
 from monitor.features.bags.histogram import Histogram
 from monitor.features.bags.search import nearest, pack
-from monitor.features.markers import MarkerFeatures, MarkerSettings
+from monitor.features.markers import SPEECH_MARKERS
 from monitor.frontend.chain import Describer
 from monitor.frontend.deltas import with_deltas
 from monitor.frontend.frames import unbroken
@@ -26,4 +26,4 @@ def warm_up() -> None:
     histogram = Histogram(4, 2, 4)
     histogram.push(nearest(frames, pack(frames[None]), 2).reshape(-1, 2))
     histogram.evict(1)
-    MarkerFeatures(MarkerSettings(SPEECH_FRONT_END, True)).of_frames(unbroken(frames))
+    SPEECH_MARKERS.of_frames(unbroken(frames))

@@ -9,9 +9,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from monitor.errors import SleepgaugeError
+from monitor.storage.text import check_size, read_text
 from training.corpus.rows import Columns, Listing, Row
 from training.corpus.segments import SegmentColumns
-from training.corpus.text import check_size, read_text
 
 MAX_TABLE_BYTES = 16 * 2**20
 _SEPARATORS = ",;\t|"

@@ -7,8 +7,8 @@ import numpy as np
 from monitor.errors import SleepgaugeError
 from monitor.features.bags.quantiser import Quantiser
 from monitor.storage.files import replacing
+from monitor.storage.text import read_text
 from monitor.units import Floats
-from training.corpus.text import read_text
 
 _MAX_BYTES = 64 * 2**20
 _BOOK = "codebookNumeric"
