@@ -27,7 +27,7 @@ CHANGES = {
     "Two semitones up": f"rubberband=pitch={2 ** (2 / 12)}",
     "Two semitones down": f"rubberband=pitch={2 ** (-2 / 12)}",
 }
-FEATURES = markers.MarkerFeatures(markers.MarkerSettings(SPEECH_FRONT_END, True))
+FEATURES = markers.SPEECH_MARKERS
 
 
 def versions(samples):

@@ -82,7 +82,7 @@ class User:
             learner = Learner(heard_as, self.profile, RECORDING)
             learner.voiceprint = adapted.voiceprint
 
-            def on_tick(decision, alert):
+            def on_tick(decision, _, alert):
                 entered.append(len(decision.entered) / 100)
                 if learn:
                     learner.hear(decision, now + decision.time / 100, alert=bool(alert))

@@ -34,13 +34,14 @@ from benchmarks.timing import (
     timed,
     varied_corpus,
 )
-from monitor import Monitor, Profile, Reading, load_model
+from monitor import Monitor, Profile, load_model
 from monitor.features.bags.search import LANES, nearest, pack
 from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import FrontEndSettings
 from monitor.model.file import STARTER
-from monitor.outputs.timeline import midnight
+from monitor.shifts.review import midnight
 from monitor.storage.history import History
+from tests.support import history_rows, moment
 from tests.virtual_microphone import sound_server
 from training.features.kmeans import learn_codebook
 
@@ -227,12 +228,11 @@ def live():
 
 def personal():
     costs = {}
-    os.environ["SLEEPGAUGE_HOME"], reading = str(HOME), Reading(0, "ok", "voice", 50, 40, 60, 20, False)
+    os.environ["SLEEPGAUGE_HOME"] = str(HOME)
     for days in (7, 365):
-        history = History("default")
-        history.erase_all()
-        times = midnight(date(2026, 1, 1)) + np.add.outer(86_400 * np.arange(days), 32_400 + 12.0 * np.arange(2400))
-        history.save([history.row(reading, moment, calibrated=True) for moment in times.ravel().tolist()])
+        History.erase_all()
+        times = midnight(date(2026, 1, 1)) + np.add.outer(86_400 * np.arange(days), 79_200 + 12.0 * np.arange(2400))
+        History("default").save(history_rows(moment(time, 50, seconds=12) for time in times.ravel().tolist()))
         costs[days] = [
             timed(*OURS, "report", "--days", span, "--html", SCRATCH / "r.html", repeats=2).wall for span in (1, days)
         ]

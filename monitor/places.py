@@ -27,6 +27,17 @@ def waiting_history_folder() -> Path:
     return data_folder() / "history-waiting"
 
 
+def running_folder() -> Path:
+    """A file for each gauge, while it runs."""
+    return data_folder() / "running"
+
+
+def settings_file() -> Path:
+    if os.environ.get("SLEEPGAUGE_HOME"):
+        return data_folder() / "settings.toml"
+    return platformdirs.user_config_path("sleepgauge", appauthor=False) / "settings.toml"
+
+
 def cache_folder() -> Path:
     """What training can compute again."""
     if os.environ.get("SLEEPGAUGE_HOME"):

@@ -13,11 +13,14 @@ import numpy as np
 import pytest
 import soxr
 
-from monitor import Monitor
+from monitor import Monitor, Reading
 from monitor.admission.clips import frames_for_model
 from monitor.audio.recording import Recording, read_clip
+from monitor.audio.source import Gap
 from monitor.frontend.settings import SPEECH_FRONT_END
-from monitor.places import ASSETS
+from monitor.model.scales import Scale
+from monitor.shifts.log import Moment
+from monitor.storage.history_rows import Sums, reading_row
 
 RATE = 16_000
 ROOT = Path(__file__).parent.parent
@@ -39,8 +42,8 @@ def shared(name):
 
 @cache
 def demo():
-    """The bundled synthetic voice: lively for its first 12 s, drowsy for its last 20."""
-    return read_clip(Recording(ASSETS / "demo.opus"))
+    """A synthetic voice: lively for its first 12 s, drowsy for its last 20."""
+    return read_clip(Recording(ROOT / "tests" / "voice.opus"))
 
 
 def lively(seconds=10):
@@ -111,3 +114,42 @@ def started(*arguments, **options):
 
 def need_programs(*names):
     need(all(map(shutil.which, names)), f"needs {', '.join(names)}")
+
+
+def moment(time, value=None, *, seconds=0.5, state=None, alert=False, scale=Scale.VOICE, calibrated=True):
+    """All of one with a value is speech."""
+    if value is None:
+        return Moment(time, seconds, state or "listening", 0.0, scale, calibrated, None, None, None, alert)
+    return Moment(time, seconds, "ok", seconds, scale, calibrated, value, value - 5, value + 5, alert)
+
+
+def history_rows(moments, profile="default"):
+    """What a gauge would store of moments whose times are on the clock."""
+    sums, rows = Sums(profile), []
+    for one in moments:
+        sums.add(one, one.time)
+        if one.value is not None:
+            figures = one.value, one.low, one.high, 20.0
+            reading = Reading(0, "ok", one.scale, *figures, one.alert, calibrated=one.calibrated)
+            rows.append(reading_row(profile, reading, one.time))
+    return rows + sums.take()
+
+
+class Script:
+    """A microphone. Each step is samples, a gap, a new name, or something to call."""
+
+    delay_seconds = 0.0
+
+    def __init__(self, name, *steps):
+        self.name, self._steps = name, steps
+
+    def __iter__(self):
+        for step in self._steps:
+            if isinstance(step, str):
+                self.name = step
+            elif isinstance(step, Gap):
+                yield step
+            elif callable(step):
+                step()
+            else:
+                yield from np.array_split(step, len(step) // 4000)

@@ -48,11 +48,11 @@ class Microphone:
     """Yields 16 kHz mono blocks and gaps without end, and never blocks for long.
 
     Finds the device at once, and opens it on entering. A thread reopens it by name whenever it stalls;
-    PortAudio may hang on a dead device, so nothing waits long for that thread. With `watch_name`, `name`
-    follows a sound server that changes its default source.
+    PortAudio may hang on a dead device, so nothing waits long for that thread. While `watch_name` says so,
+    `name` follows a sound server that changes its default source.
     """
 
-    def __init__(self, device: str | None = None, *, watch_name: bool = False) -> None:
+    def __init__(self, device: str | None = None, *, watch_name: Callable[[], bool] = lambda: False) -> None:
         self._device = devices.find_microphone(device)
         self.name = devices.identify(self._device) or self._device.name
         self._watch_name = watch_name
@@ -132,7 +132,7 @@ class Microphone:
                     if (found := devices.find_microphone(self._device.name)).name == self._device.name:
                         self._device = found
                         stream = self._open()
-            if watch and self._watch_name:
+            if watch and self._watch_name():
                 self.name = devices.identify(self._device) or self.name
         if stream is not None:
             stream.close()

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
-from monitor.cli.options import COMMANDS, build_parser
+from monitor.cli.options import COMMANDS, SETTINGS, build_parser
 from monitor.cli.process import fail
 from monitor.cli.stdio import set_up_streams
 from monitor.errors import SleepgaugeError
+from monitor.places import settings_file
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141  # as a shell reports them
 
@@ -20,9 +21,9 @@ def main(arguments: Sequence[str]) -> int:
     arguments = list(arguments)
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
         arguments.insert(0, "live")
-    options: argparse.Namespace = build_parser(with_plugins=arguments[0] not in COMMANDS).parse_args(arguments)
-    module, _, function = options.handler.partition(":")
     try:
+        options = parse(arguments)
+        module, _, function = options.handler.partition(":")
         status: int | None = getattr(import_module(module), function)(options)
         sys.stdout.flush()
         return status or 0
@@ -37,6 +38,19 @@ def main(arguments: Sequence[str]) -> int:
         return fail(f"{place}{error.strerror or error}. Check the path, its permissions and the disk's space.")
     except MemoryError:
         return fail("Out of memory. Use fewer --jobs, a smaller codebook or less data.")
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    """The command line goes before the settings file."""
+    parser = build_parser(with_plugins=arguments[0] not in COMMANDS)
+    options = parser.parse_args(arguments)
+    if arguments[0] not in SETTINGS or not (options.settings or settings_file().exists()):
+        return options
+    from monitor.cli.settings import read_settings
+
+    settings = read_settings(options.settings or settings_file(), parser.parse_args(["live"]).parser)
+    options.parser.set_defaults(**{name: settings[name] for name in SETTINGS[arguments[0]] if name in settings})
+    return parser.parse_args(arguments)
 
 
 def run() -> None:

@@ -9,8 +9,39 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any, NoReturn
 
-COMMANDS = ("live", "replay", "demo", "score", "devices", "doctor", "calibrate", "checkin", "report", "forget")
+COMMANDS = (
+    "live",
+    "replay",
+    "demo",
+    "status",
+    "score",
+    "devices",
+    "doctor",
+    "calibrate",
+    "checkin",
+    "report",
+    "forget",
+)
+_SWITCH = argparse.BooleanOptionalAction  # so that the command line can undo a setting
 EACH = "each"  # as a channel
+
+_LIVE_SETTINGS = ("model", "window", "hop", "history", "suggestions", "any_voice", "on_alert")
+# What each command takes from the settings file. A recording may be of anyone, so `replay` and `score` take nothing.
+SETTINGS = {
+    "live": (
+        "device",
+        "profile",
+        *_LIVE_SETTINGS,
+        "alert_threshold",
+        "alert_hysteresis",
+        "alert_seconds",
+        "alert_repeat",
+    ),
+    "calibrate": ("device", "profile"),
+    "checkin": ("device", "profile"),
+    "report": ("profile",),
+    "doctor": ("device", "model"),
+}
 
 Adder = Callable[[str, str, str], argparse.ArgumentParser]
 
@@ -63,7 +94,8 @@ def _moment(text: str) -> datetime:
     try:
         if len(text) <= len("2027-01-31"):
             raise ValueError
-        moment = datetime.fromisoformat(text)
+        if not 1971 <= (moment := datetime.fromisoformat(text)).year <= 3000:
+            raise ValueError
         return moment if moment.tzinfo else moment.astimezone()
     except (ValueError, OverflowError, OSError):
         raise argparse.ArgumentTypeError("give a date and time such as 2027-01-31T22:30") from None
@@ -85,7 +117,9 @@ def build_parser(*, with_plugins: bool) -> argparse.ArgumentParser:
 
     def add(name: str, handler: str, purpose: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
-        command.set_defaults(handler=handler)
+        command.set_defaults(handler=handler, parser=command)
+        if name in SETTINGS:
+            command.add_argument("--settings", type=Path, metavar="FILE", help="a TOML file (default: settings.toml)")
         return command
 
     _add_streams(add)
@@ -131,7 +165,8 @@ def _add_streams(add: Adder) -> None:
     live = add("live", "monitor.cli.streams:live", "show the gauge on a microphone")
     _device(live)
     live.add_argument("--duration", type=ranged(float, 0.01, 1e9), metavar="S", help="stop after S seconds")
-    live.add_argument("--no-history", action="store_true", help="keep no readings, and learn nothing")
+    live.add_argument("--history", action=_SWITCH, default=True, help="keep readings, and learn from each day")
+    live.add_argument("--suggestions", action=_SWITCH, default=True, help="say when a check-in would teach most")
     replay = add("replay", "monitor.cli.streams:replay", "show the gauge on a recording")
     replay.add_argument("file", metavar="FILE", help="any file that holds audio; - is standard input")
     _part_of_file(replay)
@@ -165,7 +200,17 @@ def _add_streams(add: Adder) -> None:
         option("--alert-hysteresis", type=ranged(float, 0, 1e9), metavar="X", help="end an alert this far under it")
         seconds = ranged(float, 0, 86_400)
         option("--alert-seconds", type=seconds, metavar="S", help="of high speech (default: fewer, the higher it is)")
-        option("--any-voice", action="store_true", help="turn the profile's speaker filter off")
+        option(
+            "--alert-repeat",
+            type=seconds,
+            default=120.0,
+            metavar="S",
+            help="until acknowledged (default: 120; 0: never)",
+        )
+        option("--any-voice", action=_SWITCH, default=False, help="turn the profile's speaker filter off")
+    status = add("status", "monitor.cli.status:status", "print the running gauge's reading, for a status bar")
+    status.add_argument("--json", action="store_true", help="print it as JSON, as waybar reads it")
+    status.add_argument("--profile", metavar="NAME", help="of this profile's gauge (default: any)")
 
 
 def _add_tools(add: Adder) -> None:
@@ -197,9 +242,12 @@ def _add_personal(add: Adder) -> None:
         _part_of_file(command)
         _device(command)
         _profile(command)
-    report = add("report", "monitor.cli.report:report", "draw a day of history")
-    report.add_argument("--date", type=_day, metavar="DATE", help="the last day (default: the latest with readings)")
-    report.add_argument("--days", type=ranged(int, 1, 3660), default=1, metavar="N", help="how many days")
+    report = add("report", "monitor.cli.report:report", "review the latest shift, or those of several days")
+    report.add_argument("--date", type=_day, metavar="DATE", help="the shifts that began on that day")
+    report.add_argument(
+        "--days", type=ranged(int, 1, 3660), metavar="N", help="those of N days, up to --date or the latest"
+    )
+    report.add_argument("--json", action="store_true", help="print the shifts as JSON")
     report.add_argument("--html", type=Path, metavar="FILE", help="write a self-contained page")
     report.add_argument("--csv", type=Path, metavar="FILE", help="export the readings; - is standard output")
     _profile(report)

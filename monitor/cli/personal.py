@@ -14,7 +14,7 @@ from monitor.admission.clips import AdmittedSpeech
 from monitor.audio.microphone import Microphone
 from monitor.audio.recording import Recording, read_clip
 from monitor.audio.source import Gap, take
-from monitor.cli.process import native_errors_hidden, say, stoppable
+from monitor.cli.process import ask, fitted, native_errors_hidden, say, stoppable
 from monitor.cli.streams import prepare
 from monitor.errors import SleepgaugeError
 from monitor.frontend.frames import Frames
@@ -23,39 +23,36 @@ from monitor.model.file import STARTER, load_model, save_model
 from monitor.model.scales import Scale
 from monitor.outputs.terminal import cursor_shown_while_suspended
 from monitor.outputs.text import printable
-from monitor.outputs.wording import KSS_STEPS
+from monitor.outputs.wording import KSS_STEPS, QUESTIONS, RATING_QUESTION
 from monitor.personal.adapt import adapt
 from monitor.personal.enrol import enrol
+from monitor.personal.names import DEFAULT_NAME
 from monitor.personal.profile import RECORDING, Profile
 from monitor.storage.files import check_outputs
 from monitor.stream.reading import STATES
 from monitor.stream.score import why_unread
+from monitor.stream.take import CALIBRATION_SECONDS, CHECKIN_SECONDS
 from monitor.units import FRAME_RATE, SAMPLE_RATE, Floats
 
-_CALIBRATION_SECONDS, _CHECKIN_SECONDS = 30, 20
 _DEAD_SECONDS = 3
 _CLOCK_SLACK = timedelta(minutes=5)
-_QUESTIONS = (
-    "What did you do yesterday, from morning to night?",
-    "How do you get from your home to the nearest shop?",
-    "How do you cook a meal that you often make?",
-    "What can you see around you, and what is each thing for?",
-)
 
 
 def calibrate(options: Namespace) -> None:
     profile = Profile(options.profile)
     profile.entries()  # a damaged profile is reported before anyone has talked
     _check_time(options)
-    frames, microphone = _speech(options, _CALIBRATION_SECONDS, "Do this when you are rested. ")
+    frames, microphone = _speech(options, CALIBRATION_SECONDS, "Do this when you are rested. ")
     model, when = load_model(), options.at or datetime.now().astimezone()
     enrol(model, profile, frames, microphone, when, replace=options.replace, force=options.force)
-    print(printable(f"Profile '{profile.name}': {adapt(model, profile, microphone).note}"))
+    print(fitted(f"Profile '{profile.name}': {adapt(model, profile, microphone).note}", sys.stdout))
 
 
 def checkin(options: Namespace) -> None:
     profile = Profile(options.profile)
     entries = profile.entries()
+    if (options.list or options.remove is not None) and profile.name != DEFAULT_NAME:
+        profile.require()
     if options.list:
         for entry in entries:
             what = f"KSS {entry.kss}" if entry.kss else "calibration"
@@ -67,7 +64,7 @@ def checkin(options: Namespace) -> None:
             say(profile.damage or f"Profile '{profile.name}' has no check-ins.")
     elif options.remove is not None:
         profile.remove(options.remove)
-        print(printable(f"Removed {options.remove}. {adapt(load_model(), profile).note}"))
+        print(fitted(f"Removed {options.remove}. {adapt(load_model(), profile).note}", sys.stdout))
     elif options.export:
         check_outputs([options.export], [profile.require().path, STARTER])
         rated = [entry for entry in entries if entry.kss]
@@ -82,9 +79,9 @@ def checkin(options: Namespace) -> None:
         _check_time(options)
         model, when = load_model(), options.at or datetime.now().astimezone()
         rating = options.kss or _ask_rating()
-        frames, microphone = _speech(options, _CHECKIN_SECONDS)
+        frames, microphone = _speech(options, CHECKIN_SECONDS)
         number = enrol(model, profile, frames, microphone, when, kss=rating, force=options.force)
-        print(printable(f"Saved check-in {number}, KSS {rating}. {adapt(model, profile, microphone).note}"))
+        print(fitted(f"Saved check-in {number}, KSS {rating}. {adapt(model, profile, microphone).note}", sys.stdout))
 
 
 def _check_time(options: Namespace) -> None:
@@ -93,12 +90,11 @@ def _check_time(options: Namespace) -> None:
 
 
 def _ask_rating() -> int:
-    say("How sleepy have you felt in the last few minutes?")
+    say(RATING_QUESTION)
     for step, text in enumerate(KSS_STEPS, 1):
         say(f"  {step}  {text}")
     while True:
-        print("Your rating, 1 to 9: ", end="", file=sys.stderr, flush=True)
-        if not (answer := sys.stdin.readline()):
+        if not (answer := ask("Your rating, 1 to 9:")):
             raise SleepgaugeError("No rating was given. Type one, or use --kss N.")
         if answer.strip() in list("123456789"):
             return int(answer)
@@ -118,7 +114,7 @@ def _speech(options: Namespace, seconds: int, advice: str = "") -> tuple[Frames,
             microphone = Microphone(options.device)
             prepare()
             say(f"{advice}Talk freely for {seconds} s, as if to a friend; do not read aloud. For instance:")
-            say(f"  {random.choice(_QUESTIONS)}")
+            say(f"  {random.choice(QUESTIONS)}")
             blocks, source = [np.concatenate(list(_listen(microphone, seconds)))], microphone.name
     speech = AdmittedSpeech(blocks, SPEECH_FRONT_END, reads_narrowband=True)
     frames, is_recording = speech.whole(), source == RECORDING

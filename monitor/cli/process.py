@@ -2,21 +2,45 @@
 
 import os
 import select
+import shutil
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import TextIO
 
 _GRACE_SECONDS = 1.5  # after a signal, the block ends by then or the process does, whatever it is blocked on
 
 
 def say(message: str) -> None:
     """A message for the user, on standard error. Indented lines are the items of a list."""
+    with suppress(OSError):
+        print(fitted(message, sys.stderr), file=sys.stderr, flush=True)
+
+
+def ask(question: str) -> str:
+    """The line that the user types; nothing if the input has ended."""
+    print(fitted(question, sys.stderr), end=" ", file=sys.stderr, flush=True)
+    return sys.stdin.readline()
+
+
+def fitted(message: str, stream: TextIO) -> str:
+    """Safe to print and, on a terminal, broken between words. A long path stays whole, so that it can be copied."""
+    import textwrap
+
     from monitor.outputs.text import printable
 
-    with suppress(OSError):
-        print("\n  ".join(map(printable, message.split("\n  "))), file=sys.stderr, flush=True)
+    first, *items = map(printable, message.split("\n  "))
+    lines = [first, *(f"  {item}" for item in items)]
+    if stream.isatty():
+        wrapper = textwrap.TextWrapper(
+            max(20, shutil.get_terminal_size().columns - 1), break_long_words=False, break_on_hyphens=False
+        )
+        for at, line in enumerate(lines):
+            wrapper.subsequent_indent = "  " if at else ""
+            lines[at] = wrapper.fill(line)
+    return "\n".join(lines)
 
 
 def fail(message: str) -> int:

@@ -1,46 +1,57 @@
 """The commands `report` and `forget`."""
 
+import json
 import shutil
 import sys
 from argparse import Namespace
 from contextlib import ExitStack
-from datetime import date
 
 from rich.console import Console
 
-from monitor.cli.process import say
+from monitor.cli.process import ask, say
 from monitor.errors import SleepgaugeError
-from monitor.outputs.report_text import draw_report
-from monitor.outputs.screen import glyphs_for, print_lines
-from monitor.outputs.text import printable, write_csv, write_rows
-from monitor.outputs.timeline import from_history, history_rows, local
+from monitor.outputs.reports.tables import history_rows
+from monitor.outputs.reports.text import draw_report
+from monitor.outputs.terminal import glyphs_for, print_lines
+from monitor.outputs.text import write_csv, write_rows
+from monitor.personal.names import DEFAULT_NAME
 from monitor.personal.profile import Profile
 from monitor.places import cache_folder
+from monitor.shifts.review import as_json, habit, review
 from monitor.storage.files import check_outputs
 from monitor.storage.history import History
+from monitor.storage.running import gauges
 
 
 def report(options: Namespace) -> None:
     profile = Profile(options.profile)
-    history = History(profile.name)
+    history, csv_is_output = History(profile.name), str(options.csv) == "-"
+    if options.json and csv_is_output:
+        raise SleepgaugeError("--json and --csv - would both write to standard output. Name a file for the CSV.")
     check_outputs([options.html, options.csv])
-    waiting = history.catch_up()
-    latest = history.latest_time()
-    timeline = from_history(profile, options.date or (local(latest).date() if latest else date.today()), options.days)
-    for message in filter(None, (waiting, profile.damage)):
-        say(message)
-    if str(options.csv) == "-":
-        write_rows(sys.stdout, history_rows(profile, timeline))
+    history.catch_up(say)
+    if profile.name != DEFAULT_NAME and not profile.path.exists() and history.is_empty():
+        raise profile.unknown()
+    covered = review(profile, options.date, options.days)
+    if profile.damage:
+        say(profile.damage)
+    if csv_is_output:
+        write_rows(sys.stdout, history_rows(history, covered))
+    elif options.json:
+        print(json.dumps({"shifts": [as_json(shift) for shift in covered.shifts]}))
     else:
         console = Console()
-        print_lines(console, draw_report(timeline, console.width, glyphs_for(console)))
-        if options.csv:
-            write_csv(options.csv, history_rows(profile, timeline), private=True)
-            say(f"Wrote {options.csv}.")
+        print_lines(console, draw_report(covered, console.width, glyphs_for(console)))
+    if options.csv and not csv_is_output:
+        write_csv(options.csv, history_rows(history, covered), private=True)
+        say(f"Wrote {options.csv}.")
     if options.html:
-        from monitor.outputs.report_page import write_report  # matplotlib is slow to import
+        from monitor.model.file import load_model  # these are slow to import
+        from monitor.outputs.reports.page import write_report
+        from monitor.personal.adapt import rated_readings
 
-        write_report(timeline, options.html)
+        rated = rated_readings(load_model(), profile) if profile.path.exists() else []
+        write_report(covered, options.html, habit=habit(profile, covered), rated=rated)
         say(f"Wrote {options.html}.")
 
 
@@ -49,11 +60,9 @@ def forget(options: Namespace) -> None:
         raise SleepgaugeError("Say what to erase: --profile NAME, --history or --all.")
     profile = Profile(options.profile) if options.profile and not options.all else None
     if profile and not profile.path.exists():
-        History(profile.name).catch_up()
-        if not History(profile.name).latest_time():
-            raise SleepgaugeError(
-                f"There is no profile '{profile.name}'. Profiles: {', '.join(Profile.names()) or 'none'}."
-            )
+        History(profile.name).store_waiting()
+        if History(profile.name).is_empty():
+            raise profile.unknown()
     names = Profile.names() if options.all else [profile.name] if profile else []
     things = [f"profile '{name}' with its readings" for name in names]
     things += (
@@ -63,10 +72,10 @@ def forget(options: Namespace) -> None:
         if options.history
         else []
     )
-    if not options.yes and sys.stdin.isatty():
-        print(printable(f"Erase {', '.join(things)}, for good? [y/N] "), end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise SleepgaugeError("Nothing was erased.")
+    question = f"Erase {', '.join(things)}, for good? [y/N]"
+    if not options.yes and sys.stdin.isatty() and ask(question).strip().lower() not in ("y", "yes"):
+        raise SleepgaugeError("Nothing was erased.")
+    gauges()  # erases the last reading of any that was killed
     with ExitStack() as steps:  # each is tried, in reverse order, even if another fails
         if options.all and cache_folder().exists():
             steps.callback(shutil.rmtree, cache_folder())

@@ -1,28 +1,33 @@
 """The commands `live`, `replay` and `demo`."""
 
-import os
+import math
 import sys
+import time
 from argparse import Namespace
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 
-from monitor.audio.source import Source
+from monitor.admission.clips import frames_for_model
+from monitor.cli.listeners import Listeners
 from monitor.cli.process import native_errors_hidden, say, stoppable
 from monitor.errors import SleepgaugeError
+from monitor.frontend.settings import SPEECH_FRONT_END
 from monitor.jit import on_first_compile
 from monitor.model.file import load_model, model_path
-from monitor.model.model import Model
-from monitor.outputs.alerts import Alerter
-from monitor.outputs.lines import LinePrinter, json_line, plain_line
-from monitor.outputs.recorder import Recorder
-from monitor.outputs.trend import Trend
-from monitor.personal.profile import DEFAULT_NAME, Profile
+from monitor.outputs.reports.keeper import ReviewKeeper
+from monitor.personal.adapt import adapt_to_speech
+from monitor.personal.names import DEFAULT_NAME
+from monitor.personal.profile import Profile
 from monitor.places import ASSETS
+from monitor.shifts.log import Span
+from monitor.shifts.review import local
 from monitor.storage.files import check_outputs
 from monitor.storage.history import History
+from monitor.storage.history_rows import QUARTER_SECONDS
 from monitor.stream.alarm import AlertSettings
-from monitor.stream.run import Listener, Run, RunSettings
+from monitor.stream.monitor import ModelChoice
+from monitor.stream.run import Run, RunSettings
 from monitor.stream.warmup import warm_up
 
 _BLOCK_SECONDS = 0.25  # of a recording that is paced or piped, as a microphone's
@@ -39,16 +44,39 @@ def live(options: Namespace) -> None:
     model, profile = load_model(options.model), Profile(options.profile or DEFAULT_NAME)
     model.for_gauge()
     with native_errors_hidden(), ExitStack() as unhurried, stoppable():
-        microphone = Microphone(options.device, watch_name=profile.path.exists())
+        microphone = Microphone(options.device, watch_name=profile.path.exists)
         prepare()
-        settings = _settings(options, duration_seconds=options.duration, learn=not options.no_history)
-        run, trend = _new_run(microphone, model, profile, settings, options)
-        _record(run, unhurried)
+        settings = _settings(options, duration_seconds=options.duration, learn=options.history)
+        run = Run(microphone, model, settings, profile=profile)
+        listeners = Listeners(run, options, unhurried)
+        if options.profile and not profile.path.exists():
+            run.tell(f"There is no profile '{profile.name}' yet. Profiles: {', '.join(Profile.names()) or 'none'}.")
         with microphone:
-            _follow(run, trend)
+            _follow(run, listeners)
 
 
-def replay(options: Namespace, name: str | None = None) -> None:
+def replay(options: Namespace) -> None:
+    _replay(options, load_model(options.model))
+
+
+def demo(options: Namespace) -> None:
+    """Its baseline is from other sentences of the same voice, and is held in memory."""
+    from monitor.audio.recording import Recording, read_clip
+
+    options.file, options.track, options.channel = str(ASSETS / "demo.opus"), None, None
+    options.keep, options.at, model = False, None, load_model(options.model)
+    if options.profile:
+        _replay(options, model, "demo: a synthetic voice")
+    else:
+        prepare()
+        rested = frames_for_model(
+            read_clip(Recording(ASSETS / "demo-rested.opus")), SPEECH_FRONT_END, reads_narrowband=True
+        )
+        _replay(options, adapt_to_speech(model, rested), "demo: a synthetic voice, with its own baseline")
+    say("Next, try your own voice: run `sleepgauge` when you are rested, and press y.")
+
+
+def _replay(options: Namespace, model: ModelChoice, name: str | None = None) -> None:
     from monitor.audio.paced import Paced
     from monitor.audio.recording import BULK_SECONDS, Recording
 
@@ -57,35 +85,37 @@ def replay(options: Namespace, name: str | None = None) -> None:
         raise SleepgaugeError("Standard input is a terminal. Pipe audio in, as in: arecord | sleepgauge replay -")
     block_seconds = _BLOCK_SECONDS if piped else min(BULK_SECONDS, _BLOCK_SECONDS * max(1, options.speed / 2))
     recording = Recording(options.file, track=options.track, channel=options.channel, block_seconds=block_seconds)
-    source, model = Paced(recording, options.speed, name), load_model(options.model)
+    source = Paced(recording, options.speed, name)
     profile = Profile(options.profile).require() if options.profile else None
     if options.keep and not profile:
         raise SleepgaugeError("--keep needs to know whose recording it is. Name them with --profile.")
-    start = options.at or (datetime.now().astimezone() if options.keep else None)
-    settings = _settings(options, start=start, learn=options.keep)
-    run, trend = _new_run(source, model, profile, settings, options, keys=options.file != "-")
+    start, known = _place_in_history(profile, options.at) if profile and options.keep else (options.at, [])
+    run, keeper = (
+        Run(source, model, _settings(options, start=start, learn=options.keep), profile=profile),
+        ReviewKeeper(),
+    )
     if options.report:
-        from monitor.outputs.timeline import TimelineKeeper
-
         check_outputs([options.report], [options.file, model_path(options.model)])
-        run.listeners.append(keeper := TimelineKeeper(source.name, options.hop))
+        run.listeners.append(keeper)
     with ExitStack() as unhurried, suppress(KeyboardInterrupt), stoppable(), recording.opened():
         prepare()
-        _record(run, unhurried)
-        _follow(run, trend)
+        at_present = options.speed == 1 and not options.at
+        _follow(run, Listeners(run, options, unhurried, keys=options.file != "-", at_present=at_present, known=known))
     for message in recording.messages:
         say(message)
     if options.report:
-        from monitor.outputs.report_page import write_report
+        from monitor.outputs.reports.page import write_report
 
-        write_report(keeper.timeline, options.report)
+        write_report(keeper.review(source.name), options.report)
         say(f"Wrote {options.report}.")
 
 
-def demo(options: Namespace) -> None:
-    options.file, options.track, options.channel = str(ASSETS / "demo.opus"), None, None
-    options.keep, options.at = False, None
-    replay(options, "demo: a synthetic voice")
+def _place_in_history(profile: Profile, at: datetime | None) -> tuple[datetime, list[Span]]:
+    """When a recording began, and what the history has from then on. One with no time follows all that it has."""
+    history = History(profile.name)
+    history.catch_up(say)
+    start = at or local(max(time.time(), history.end() or 0))
+    return start, history.spans(start.timestamp() - QUARTER_SECONDS, math.inf)
 
 
 def _settings(
@@ -95,31 +125,7 @@ def _settings(
     return RunSettings(options.window, options.hop, alerts, duration_seconds, start, learn, options.any_voice)
 
 
-def _record(run: Run, endings: ExitStack) -> None:
-    """A run that learns also keeps its readings."""
-    if run.profile and run.settings.learn:
-        run.listeners.append(endings.enter_context(Recorder(History(run.profile.name), run.tell)))
-
-
-def _new_run(
-    source: Source,
-    model: Model,
-    profile: Profile | None,
-    settings: RunSettings,
-    options: Namespace,
-    *,
-    keys: bool = True,
-) -> tuple[Run, Trend]:
-    trend = Trend()
-    output: Listener = LinePrinter(sys.stdout, json_line if options.json else plain_line, say)
-    if not options.json and sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
-        from monitor.outputs.display import Display  # rich is not needed for lines
-
-        output = Display(trend, say, keys=keys)
-    return Run(source, model, settings, profile=profile, listeners=[trend, output, Alerter(options.on_alert)]), trend
-
-
-def _follow(run: Run, trend: Trend) -> None:
+def _follow(run: Run, listeners: Listeners) -> None:
     with suppress(KeyboardInterrupt, BrokenPipeError):
         run.run()
-    say(trend.summary())
+    say(listeners.trend.summary())

@@ -13,7 +13,7 @@ from monitor.frontend.level import Leveller
 from monitor.frontend.meter import Meter
 from monitor.frontend.settings import FrontEndSettings
 from monitor.frontend.smile import LldStream, pad
-from monitor.units import Arrays, Floats, Ints, Records
+from monitor.units import Floats, Ints, Records
 
 _LEVEL_FRAMES = 25  # the level on show is the highest of this many
 
@@ -57,8 +57,8 @@ class FrontEnd:
     What comes out does not depend on the block sizes, though the call that returns it may.
     """
 
-    def __init__(self, settings: FrontEndSettings, gate_weights: Arrays | None = None) -> None:
-        self._gate = Gate(keep_pauses=not settings.gate, weights=gate_weights)
+    def __init__(self, settings: FrontEndSettings) -> None:
+        self._gate = Gate(keep_pauses=not settings.gate)
         self._describer = Describer(settings)
         self._measured = 0
         self.settled = 0  # every frame of speech that is decided before this time has been returned

@@ -61,7 +61,7 @@ _TRAITS = {
     ),
     Scale.KSS: ScaleTraits(
         title="Karolinska Sleepiness Scale, predicted",
-        meaning="Karolinska Sleepiness Scale: 1 is extremely alert, 9 is fighting sleep.",
+        meaning="Karolinska Sleepiness Scale: 1 is extremely awake, 9 is fighting sleep.",
         limits=RATING_RANGE,
         label_limits=RATING_RANGE,
         ends=("awake", "sleepy"),

@@ -1,55 +1,77 @@
-"""What happens when an alert starts. None of it blocks the stream."""
+"""How an alert sounds, repeats, and is silenced. None of it blocks the stream."""
 
-import os
-import subprocess
-import sys
-
-from monitor.outputs.notify import notification_command
+from monitor.outputs.notify import Notifier
 from monitor.outputs.wording import describe
+from monitor.shifts.log import Moment
 from monitor.stream.reading import Reading
 from monitor.stream.run import Listener, Run
 
-_MAX_RUNNING = 8  # commands that hang must not pile up
+SNOOZE_SECONDS = 900  # about as long as a break or a coffee takes to work
 
 
 class Alerter(Listener):
-    """Rings the bell, notifies the desktop and runs `command` in a shell, the values in its environment."""
+    """Notifies of an alert every `repeat_seconds` (0: once) until it is acknowledged, and runs `command` once.
 
-    def __init__(self, command: str | None) -> None:
-        self._command = command
-        self._running: list[subprocess.Popen[bytes]] = []
+    An alert that starts during a snooze does both when that is over, if it is still on.
+    """
+
+    def __init__(self, notifier: Notifier, command: str | None, repeat_seconds: float) -> None:
+        self._notifier, self._command, self._repeat_seconds = notifier, command, repeat_seconds
+        self._alert: Reading | None = None  # the first reading of the one that is on
+        self._sounded: float | None = None
+        self._now = self._snoozed_until = 0.0
+        self.acknowledged = False
+
+    @property
+    def snooze_seconds(self) -> float:
+        """That are left."""
+        return max(0.0, self._snoozed_until - self._now)
+
+    def acknowledge(self) -> None:
+        """Silence this alert, and no later one."""
+        self.acknowledged = self._alert is not None
+
+    def toggle_snooze(self) -> None:
+        self._snoozed_until = 0.0 if self.snooze_seconds else self._now + SNOOZE_SECONDS
+        self.acknowledged = False
+        if self._sounded is not None:
+            self._sounded = -float("inf")  # so it sounds as soon as the snooze is over
 
     def on_start(self, run: Run) -> None:
-        adapted, threshold = run.monitor.adapted, run.settings.alerts.threshold
-        if (self._command or threshold is not None) and not adapted.may_alert:
-            run.tell("There will be no alerts: on the voice scale they need a baseline.")
-        elif self._command and threshold is None and adapted.alert_threshold is None:
-            run.tell("There will be no alerts: this model's scale needs --alert-threshold.")
-
-    def on_reading(self, run: Run, reading: Reading) -> None:
-        for process in [process for process in self._running if process.poll() is not None]:
-            self._running.remove(process)
-            if process.returncode and process.args == self._command:
-                run.tell(f"The --on-alert command failed with status {process.returncode}.")
+        wanted = self._command or run.settings.alerts.threshold is not None
+        if wanted and run.monitor.alert_threshold is None:
+            lack = (
+                "this model's scale needs --alert-threshold"
+                if run.monitor.adapted.may_alert
+                else "they need a baseline"
+            )
+            run.tell(f"Alerts are off: {lack}.")
 
     def on_alert(self, run: Run, reading: Reading) -> None:
-        if sys.stderr.isatty():
-            print("\a", end="", file=sys.stderr, flush=True)
-        if notify := notification_command(f"Sustained high reading: {describe(reading)}"):
-            self._start(run, notify, {})
-        if self._command:
-            fields = ("time", "scale", "value", "low", "high", "speech")
-            values = {f"SLEEPGAUGE_{name.upper()}": str(getattr(reading, name)) for name in fields}
-            self._start(run, self._command, values)
+        self._alert, self._sounded, self.acknowledged = reading, None, False
+        self._sound(run)
 
-    def _start(self, run: Run, command: str | list[str], values: dict[str, str]) -> None:
-        if len(self._running) >= _MAX_RUNNING:
-            run.tell("Earlier alert commands are still running, so this one was skipped.")
+    def on_moment(self, run: Run, moment: Moment) -> None:
+        self._now = self._notifier.lived_seconds(moment.time)
+        if not moment.alert:
+            self._alert, self.acknowledged = None, False
+        elif not run.paused:
+            self._sound(run)
+
+    def on_block(self, run: Run) -> None:
+        self._notifier.collect(run)
+
+    def _sound(self, run: Run) -> None:
+        if self._alert is None or self.acknowledged or self.snooze_seconds:
             return
-        try:  # its output would corrupt the gauge or the JSON, and its input may be our audio
-            quiet = subprocess.DEVNULL
-            shell, environment = isinstance(command, str), os.environ | values
-            process = subprocess.Popen(command, shell=shell, env=environment, stdin=quiet, stdout=quiet, stderr=quiet)
-            self._running.append(process)
-        except OSError as error:
-            run.tell(f"An alert command could not start: {error}.")
+        if self._sounded is None:
+            self._notifier.notify(run, f"Sustained high reading: {describe(self._alert)}")
+            if self._command:
+                fields = ("time", "scale", "value", "low", "high", "speech")
+                values = {f"SLEEPGAUGE_{name.upper()}": str(getattr(self._alert, name)) for name in fields}
+                self._notifier.start(run, self._command, values)
+        elif self._now - self._sounded >= (self._repeat_seconds or float("inf")):
+            self._notifier.notify(run, "The alert is still on. In the gauge, a acknowledges it and s snoozes.")
+        else:
+            return
+        self._sounded = self._now

@@ -32,7 +32,9 @@ class LinePrinter(Listener):
         self._quiet_until: dict[str, float] = {}
 
     def on_start(self, run: Run) -> None:
-        self._say(f"{run.source.name}. {meaning(run.monitor.adapted)} {run.monitor.adapted.note}".strip())
+        adapted = run.monitor.adapted
+        alerts = "Alerts are off." if run.monitor.alert_threshold is None else "Alerts are on."
+        self._say(" ".join(filter(None, [f"{run.source.name}.", meaning(adapted), adapted.note, alerts])))
 
     def on_reading(self, run: Run, reading: Reading) -> None:
         self._readings.append(reading)

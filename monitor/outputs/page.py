@@ -19,8 +19,16 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-
 svg { max-width: 100%; height: auto } div { overflow-x: auto }
 table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
 th, td { padding: .25em .7em; border-bottom: 1px solid #ddd; text-align: right }
-td { white-space: nowrap } th:first-child, td:first-child { text-align: left }
- small { color: #777; display: block; white-space: nowrap }
+th:first-child, td:first-child, .cards tr > :last-child, tr > :nth-child(2):last-child { text-align: left }
+.cards td:not(:last-child) { white-space: nowrap }
+small { color: #777; display: block; white-space: nowrap } h1 { font-size: 1.6em; overflow-wrap: anywhere }
+pre { white-space: pre-wrap; overflow-wrap: anywhere; font-size: 13px }
+@media (max-width: 50em) {
+  .cards tr:first-child { display: none } .cards tr { display: block; border-bottom: 1px solid #ddd; padding: .4em 0 }
+  .cards td { display: inline-block; border: 0; padding: 0 1em 0 0; text-align: left }
+  .cards td::before { content: attr(data-name) " "; color: #777 }
+  .cards td:first-child { display: block; font-weight: bold } .cards td:first-child::before { content: none }
+}
 """
 
 
@@ -43,15 +51,19 @@ class Page:
     def paragraph(self, text: str) -> None:
         self._parts.append(f"<p>{_text(text)}</p>")
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        """A cell that is a pair shows its second part small, under the first."""
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]], *, as_cards: bool = False) -> None:
+        """A cell that is a pair shows its second part small. `as_cards`, a narrow screen shows each row as a block."""
 
         def cell(value: object) -> str:
             return f"{_text(value[0])}<small>{_text(value[1])}</small>" if isinstance(value, tuple) else _text(value)
 
         head = "".join(f"<th>{_text(name)}</th>" for name in header)
-        body = "".join("<tr>" + "".join(f"<td>{cell(value)}</td>" for value in row) + "</tr>" for row in rows)
-        self._parts.append(f"<div><table><tr>{head}</tr>{body}</table></div>")
+        starts = [f'<td data-name="{_text(name)}">' if as_cards else "<td>" for name in header]
+        cells = (
+            "".join(f"{start}{cell(value)}</td>" for start, value in zip(starts, row, strict=True)) for row in rows
+        )
+        body, start = "".join(f"<tr>{row}</tr>" for row in cells), '<table class="cards">' if as_cards else "<table>"
+        self._parts.append(f"<div>{start}<tr>{head}</tr>{body}</table></div>")
 
     def add(self, drawing: Figure) -> None:
         """Call inside the `figure` block."""

@@ -1,28 +1,60 @@
-"""Terminal modes, and their return to normal at the end and during Ctrl-Z."""
+"""The terminal: printing lines, reading keys, and its modes, which return to normal at the end and during Ctrl-Z."""
 
 import os
+import re
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import cache
 
 from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.style import Style
 
+from monitor.outputs.drawing import ASCII, Glyphs, Line
+
+_KEY_SEQUENCE = re.compile(r"\x1b(\[\[?[ -?]*|O)[@-~]")
 _HIDE_CURSOR, _SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
 _OWN_SCREEN, _SHELLS_SCREEN = b"\x1b[?1049h", b"\x1b[?1049l"
 
 
-def read_key() -> str:
-    """A key that has been pressed, or nothing. Does not wait."""
+def glyphs_for(console: Console) -> Glyphs:
+    return Glyphs() if console.encoding.startswith("utf") else ASCII
+
+
+@cache
+def _style(name: str) -> Style:
+    return Style.parse(name)
+
+
+def segments(line: Line) -> list[Segment]:
+    return [Segment(text, _style(style)) for text, style in line]
+
+
+def print_lines(console: Console, lines: list[Line]) -> None:
+    console.print(Segments(part for line in lines for part in (*segments(line), Segment.line())))
+
+
+def read_keys() -> str:
+    """The keys that have been pressed, if any. Does not wait. Arrows and the like are dropped: their codes end in
+    letters, which would pass for other keys."""
     if sys.platform == "win32":
         import msvcrt
 
-        return msvcrt.getwch() if msvcrt.kbhit() else ""
+        keys = ""
+        while msvcrt.kbhit():
+            if (key := msvcrt.getwch()) in "\x00\xe0":
+                msvcrt.getwch()
+            else:
+                keys += key
+        return keys
     else:
         import select
 
-        return os.read(0, 1).decode("latin-1") if select.select([0], [], [], 0)[0] else ""
+        typed = os.read(0, 4096).decode("latin-1") if select.select([0], [], [], 0)[0] else ""
+        return _KEY_SEQUENCE.sub("", typed)
 
 
 @contextmanager

@@ -38,7 +38,7 @@ class Trend(Listener):
         self.lost_seconds += gap.seconds
 
     def add(self, reading: Reading) -> None:
-        if self.latest and self.latest.scale != reading.scale:
+        if self.latest and (self.latest.scale, self.latest.calibrated) != (reading.scale, reading.calibrated):
             self._slots.clear()
             self._count, self._total, self._lowest, self._highest = 0, 0.0, float("inf"), -float("inf")
         self.latest = reading

@@ -1,21 +1,26 @@
 """From a profile to the model as it applies on one microphone."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 
 from monitor.audio.devices import same_microphone
-from monitor.frontend.settings import SPEECH_FRONT_END
+from monitor.features.markers import SPEECH_MARKERS
+from monitor.frontend.frames import Frames
+from monitor.frontend.settings import REVISION, SPEECH_FRONT_END
 from monitor.model.band import NORMAL_DEVIATIONS, Band
 from monitor.model.model import Card, Model, System
 from monitor.model.scales import NEUTRAL_VOICE, RATING_RANGE, Scale
 from monitor.personal import kss
 from monitor.personal.adapted import AdaptedModel
-from monitor.personal.baseline import VARIATION, Baseline
+from monitor.personal.baseline import VARIATION, Baseline, hear, learn_baseline
+from monitor.personal.entries import ProfileEntry, checkins_of, unordered
 from monitor.personal.person import Person
 from monitor.personal.profile import RECORDING, Profile
-from monitor.units import Floats
+from monitor.units import FRAME_RATE, Floats
 
 
 def adapt(model: Model, profile: Profile, microphone: str | None = None, now: float | None = None) -> AdaptedModel:
@@ -33,27 +38,52 @@ def adapt(model: Model, profile: Profile, microphone: str | None = None, now: fl
     return replace(adapted, note=f"{adapted.note} {profile.damage}".strip()) if profile.damage else adapted
 
 
+def adapt_to_speech(model: Model, rested: Frames) -> AdaptedModel:
+    """The model with a baseline from `rested` speech, which is stored nowhere. As it is, if it can use none."""
+    plain, seconds = AdaptedModel(model), len(rested) / FRAME_RATE
+    markers = SPEECH_MARKERS.of_frames(rested)
+    entry = ProfileEntry(0, datetime.now().astimezone(), None, RECORDING, seconds, REVISION, markers)
+    heard = hear(model, entry, unordered(rested.values)) if plain.lacks_baseline else None
+    baseline = learn_baseline([heard], [], model.digest, RECORDING, RECORDING) if heard else None
+    return AdaptedModel(baseline.apply(model), calibrated=True, baseline=baseline) if baseline else plain
+
+
+def rated_readings(model: Model, profile: Profile) -> list[tuple[float, int]]:
+    """What the model, which knows no rating, reads in each check-in against its baseline; and the rating."""
+    person = Person(model, profile, time.time())
+    usual = _usual_by_microphone(person, ())
+    pairs = ((heard.summary.value - usual[heard.entry.microphone][0], heard.entry.kss) for heard in person.rated)
+    return [(NEUTRAL_VOICE + value, rating) for value, rating in pairs if rating]
+
+
+def _usual_by_microphone(person: Person, also: Iterable[str]) -> dict[str, tuple[float, Floats | float]]:
+    """The value and the features that the check-ins of each microphone count against."""
+    names = {*also, *(heard.entry.microphone for heard in person.rated)}
+    baselines = {name: person.baseline(name, person.last_resorts) for name in names}
+    return {name: (own.value.mean, own.vector) if own else (NEUTRAL_VOICE, 0.0) for name, own in baselines.items()}
+
+
 def _adapt(model: Model, person: Person, name: str, microphone: str | None) -> AdaptedModel:
-    last_used = [heard.entry.microphone for heard in person.rested[-1:]]
     here = microphone or RECORDING
-    baseline = person.baseline(here, [RECORDING] if microphone else last_used)
-    plain = AdaptedModel(model, person.voiceprint, baseline=baseline)
+    baseline = person.baseline(here, [RECORDING] if microphone else person.last_resorts)
+    plain = AdaptedModel(model, person.voiceprint, baseline=baseline, checkins=checkins_of(person.entries))
     if not model.card.scale.traits.is_relative:
         return plain
     if person.entries and not person.heard:
         return replace(plain, note="A profile's frames cannot give this model a baseline.")
 
-    no_kss = ""
+    times, ratings = np.array(checkins_of(heard.entry for heard in person.rated)).reshape(-1, 2).T
+    plain, no_kss = replace(plain, kss_progress=kss.progress(times / 3600, ratings)), ""
     if person.rated:
         plain = replace(plain, other_scale=Scale.KSS)
         if baseline or microphone is None or person.has_rated_on(here) or person.has_rated_on(RECORDING):
-            personal = _personal(model, person, name, here, last_used)
+            personal = _personal(model, person, name, here)
             if isinstance(personal, Model):
                 assert personal.card.held_out is not None
-                note = (
-                    f"KSS from your {len(person.rated)} check-ins; held-out error {personal.card.held_out.error:.1f}."
-                )
-                return replace(plain, model=personal, calibrated=True, note=note, other_scale=model.card.scale)
+                count, error = len(person.rated), personal.card.held_out.error
+                note = f"KSS from your {count} check-ins; held-out error {error:.1f}."
+                earned = replace(plain, note=note, kss_progress=f"earned: {count} check-ins, error {error:.1f}")
+                return replace(earned, model=personal, calibrated=True, other_scale=model.card.scale)
             no_kss = f" No KSS: {personal}."
     if baseline:
         return replace(plain, model=baseline.apply(model), calibrated=True, note=_origin(baseline, here) + no_kss)
@@ -71,32 +101,27 @@ def _origin(baseline: Baseline, microphone: str) -> str:
     return f"{text}, so the band is wider on this microphone." if foreign else f"{text}."
 
 
-def _personal(starter: Model, person: Person, name: str, microphone: str, last_used: list[str]) -> Model | str:
+def _personal(starter: Model, person: Person, name: str, microphone: str) -> Model | str:
     """The personal KSS model, or what it still lacks. Each check-in counts against its microphone's baseline."""
     (system,), rated = starter.systems, person.rated
-    names = {microphone, *(heard.entry.microphone for heard in rated)}
-    baselines = {one: person.baseline(one, [RECORDING, *last_used]) for one in names}
-
-    def usual(one: str) -> tuple[float, Floats | float]:
-        return (own.value.mean, own.vector) if (own := baselines[one]) else (NEUTRAL_VOICE, 0.0)
-
+    usual = _usual_by_microphone(person, [microphone])
     bags = np.array([heard.vector for heard in rated], float)
     verdict = kss.judge(
         kss.Checkins(
             np.array([heard.entry.time.timestamp() / 3600 for heard in rated]),
             np.array([heard.entry.time.hour + heard.entry.time.minute / 60 for heard in rated]),
             np.array([heard.entry.kss for heard in rated], float),
-            np.array([heard.summary.value - usual(heard.entry.microphone)[0] for heard in rated]),
-            np.array([heard.vector - usual(heard.entry.microphone)[1] for heard in rated], float),
+            np.array([heard.summary.value - usual[heard.entry.microphone][0] for heard in rated]),
+            np.array([heard.vector - usual[heard.entry.microphone][1] for heard in rated], float),
             bags.mean(axis=0),
         )
     )
     if verdict.missing or verdict.held_out is None:
         return str(verdict.missing)
-    (value, bag), count = usual(microphone), len(rated)
+    (value, bag), count = usual[microphone], len(rated)
     weights = verdict.slope * system.weights[:, 0] + verdict.weights
     bias = verdict.slope * (system.bias - value) - np.sum(bag * verdict.weights) + verdict.bias
-    own = baselines[microphone]
+    own = person.baseline(microphone, person.last_resorts)
     known = person.has_rated_on(microphone) or (own and same_microphone(own.source, microphone))
     steady = verdict.held_out.error**2 + (0 if known else verdict.slope**2 * VARIATION.between_microphones)
     # The error is itself an estimate from few check-ins, which widens the band as Student's t would.

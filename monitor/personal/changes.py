@@ -8,7 +8,7 @@ from monitor.features.markers import Markers
 from monitor.personal.usual import Usual, Variation
 
 _BEYOND_DEVIATIONS = 2.2  # of each; with four of them, one in ten readings of usual speech gets a word
-_LEAST_SECONDS = 8  # of speech; a sentence has a melody of its own
+LEAST_SECONDS = 8  # of speech; a sentence has a melody of its own
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def comparable(markers: Markers, name: str) -> float | None:
 def describe_changes(markers: Markers, seconds: float, usuals: Mapping[str, Usual]) -> str:
     """As "slower (-14%) and flatter than usual", or nothing if all lies within the usual spread."""
     words = []
-    for name, usual in usuals.items() if seconds >= _LEAST_SECONDS else ():
+    for name, usual in usuals.items() if seconds >= LEAST_SECONDS else ():
         value, trait = comparable(markers, name), TRAITS[name]
         if value is not None and abs(usual.deviations(value, seconds)) > _BEYOND_DEVIATIONS:
             text = trait.above if value > usual.mean else trait.below

@@ -16,6 +16,14 @@ from monitor.units import FRAME_RATE
 _DROWSY_DEVIATIONS = 2.5  # of a new day; about one rested day in a hundred lies further up
 
 
+class DoubtError(SleepgaugeError):
+    """Speech that does not seem to belong in a profile, but that `force` would store. `doubt` says why."""
+
+    def __init__(self, doubt: str, fix: str) -> None:
+        super().__init__(f"{doubt}, so nothing was saved. {fix}")
+        self.doubt = doubt
+
+
 def enrol(
     model: Model,
     profile: Profile,
@@ -30,7 +38,7 @@ def enrol(
     """Store a check-in or, without `kss`, a calibration, and return its id.
 
     Raises `SleepgaugeError`, and stores nothing, for audio that the profile has already. Without `force` or
-    `replace` it does so too for another person's voice, and for a calibration far drowsier than the baseline.
+    `replace` it raises `DoubtError` for another person's voice, and for a calibration far drowsier than the baseline.
     """
     check_length(frames.values)
     person, kept = Person(model, profile, time.time()), unordered(frames.values)
@@ -44,16 +52,16 @@ def enrol(
             )
     if not (force or replace):
         if person.voiceprint and person.voiceprint.is_someone_else(voice):
-            raise SleepgaugeError(
-                f"This sounds like someone other than '{profile.name}', so nothing was saved. "
-                "Give each person a --profile of their own, or add --force if it is the same person."
+            raise DoubtError(
+                f"This sounds like someone other than '{profile.name}'",
+                "Give each person a --profile of their own, or add --force if it is the same person.",
             )
         if kss is None and (baseline := person.baseline(microphone)):
             value = model.unclipped_value([model.running[0].as_window(frames)])
             if baseline.value.deviations(value, len(frames) / FRAME_RATE) > _DROWSY_DEVIATIONS:
-                raise SleepgaugeError(
-                    f"This sounds {value - baseline.value.mean:.0f} points drowsier than the baseline, so nothing was "
-                    "saved. Calibrate when rested, or add --force if you are, or --replace to start afresh."
+                raise DoubtError(
+                    f"This sounds {value - baseline.value.mean:.0f} points drowsier than the baseline",
+                    "Calibrate when rested, or add --force if you are, or --replace to start afresh.",
                 )
     markers = SPEECH_MARKERS.of_frames(frames)
     return profile.add(frames.values, microphone, when, kss=kss, markers=markers, replace=replace)

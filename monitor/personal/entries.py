@@ -2,6 +2,7 @@
 
 import sqlite3
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -54,6 +55,11 @@ class Survey:
     entries: list[ProfileEntry] = field(default_factory=list)
     damaged: list[int] = field(default_factory=list)
     unchecked: list[int] = field(default_factory=list)
+
+
+def checkins_of(entries: Iterable[ProfileEntry]) -> tuple[tuple[float, int], ...]:
+    """Their times in seconds since 1970, and their ratings."""
+    return tuple((entry.time.timestamp(), entry.kss) for entry in entries if entry.kss)
 
 
 def survey(connection: sqlite3.Connection, *, check_frames: bool) -> Survey:

@@ -10,7 +10,7 @@ from monitor.model.scales import POINTS_PER_STEP
 from monitor.units import Floats, Ints
 
 MIN_CHECKINS, MIN_DAYS = 8, 4
-ALERT_KSS, SLEEPY_KSS = 4, 7
+AWAKE_KSS, SLEEPY_KSS = 4, 7
 _LONGEST_DAY_HOURS = 20
 # The prior, in KSS steps, against a rating noise of one step.
 _SLOPE = 1 / POINTS_PER_STEP  # the starter's own
@@ -90,13 +90,23 @@ def judge(checkins: Checkins) -> Verdict:
     return Verdict(missing, HeldOut(error, of_mean, missing is None), float(slope), weights, float(bias))
 
 
+def progress(hours: Floats, ratings: Floats) -> str:
+    """How far check-ins that have not yet earned a KSS gauge have come, in at most 34 characters."""
+    count, days = len(ratings), len(set(waking_days(hours)))
+    if count < MIN_CHECKINS or days < MIN_DAYS:
+        return f"{min(count, MIN_CHECKINS)} of {MIN_CHECKINS} check-ins, {min(days, MIN_DAYS)} of {MIN_DAYS} days"
+    if ratings.max() < SLEEPY_KSS or ratings.min() > AWAKE_KSS:
+        return f"{count} check-ins, none yet {'sleepy' if ratings.max() < SLEEPY_KSS else 'awake'}"
+    return f"{count} check-ins, no clear link yet"
+
+
 def _too_few(ratings: Floats, days: Ints) -> str | None:
     if not len(ratings):
         return "no check-in yet"
     if ratings.max() < SLEEPY_KSS:
         return f"no check-in yet when you felt sleepy ({SLEEPY_KSS} or more)"
-    if ratings.min() > ALERT_KSS:
-        return f"no check-in yet when you felt alert ({ALERT_KSS} or less)"
+    if ratings.min() > AWAKE_KSS:
+        return f"no check-in yet when you felt awake ({AWAKE_KSS} or less)"
     if len(ratings) < MIN_CHECKINS or days[-1] + 1 < MIN_DAYS:
         return (
             f"a first test needs {MIN_CHECKINS} check-ins over {MIN_DAYS} days; "

@@ -50,6 +50,11 @@ class Person:
     def rated(self) -> list[Heard]:
         return [heard for heard in self.heard if heard.entry.kss is not None]
 
+    @property
+    def last_resorts(self) -> list[str]:
+        """Whose calibrations count for speech from a microphone that has none."""
+        return [RECORDING, *(heard.entry.microphone for heard in self.rested[-1:])]
+
     @cached_property
     def voiceprint(self) -> Voiceprint | None:
         voices = [heard.voice for heard in self.rested + self.rated[-_VOICEPRINT_CHECKINS:]] or self._voices

@@ -1,8 +1,6 @@
 """A user's calibrations, check-ins and days on disk. They hold LLDs in no order, and no audio."""
 
-import re
 import sqlite3
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -15,18 +13,17 @@ from monitor.personal import days as stored_days
 from monitor.personal import entries as stored
 from monitor.personal.days import Day
 from monitor.personal.entries import ProfileEntry
+from monitor.personal.names import DEFAULT_NAME, profile_name
 from monitor.places import profiles_folder
 from monitor.storage import database
 from monitor.storage.files import erase
 from monitor.units import FRAME_RATE, Floats
 
-DEFAULT_NAME = "default"
 RECORDING = "a recording"  # stands for the microphone of an entry that came from a file
 MIN_SPEECH_SECONDS = 4
 _VERSION = 2
 _SCHEMA = (*stored.SCHEMA, *stored_days.SCHEMA)
 _PATIENCE_SECONDS = 0.2  # of a running gauge, with a program that holds the file
-_LONGEST_NAME = 60
 
 
 def check_length(frames: Floats) -> None:
@@ -44,13 +41,7 @@ class Profile:
     """
 
     def __init__(self, name: str = DEFAULT_NAME) -> None:
-        # Many scripts need combining marks, and so does the lower case of İ.
-        letters = "".join(char for char in name if not unicodedata.category(char).startswith("M"))
-        if not re.fullmatch(r"\w[\w .-]*", letters) or len(letters) > _LONGEST_NAME:
-            raise SleepgaugeError(
-                f"'{name}' cannot name a profile. Use up to {_LONGEST_NAME} letters, digits and dashes."
-            )
-        self.name = unicodedata.normalize("NFC", name).lower()  # the same on every file system
+        self.name = profile_name(name)
         self.path = profiles_folder() / f"{self.name}.db"
         self._damaged: list[int] = []
         self.damage: str | None = None  # what `entries` had to leave out
@@ -77,10 +68,14 @@ class Profile:
     def require(self) -> "Profile":
         """Itself, if it has been stored."""
         if not self.path.exists():
-            raise SleepgaugeError(
-                f"There is no profile '{self.name}'. Make it with: sleepgauge calibrate --profile {self.name}"
-            )
+            raise self.unknown()
         return self
+
+    def unknown(self) -> SleepgaugeError:
+        known = f"Choose from {', '.join(self.names())}, or make it" if self.names() else "Make it"
+        return SleepgaugeError(
+            f"There is no profile '{self.name}'. {known} with: sleepgauge calibrate --profile {self.name}"
+        )
 
     def entries(self, *, check_frames: bool = True) -> list[ProfileEntry]:
         """The undamaged ones, oldest first. Afterwards, `damage` names the others."""

@@ -96,6 +96,8 @@ def _refuse_stores(path: Path) -> None:
 
     history, folders = places.history_file(), (places.profiles_folder(), places.waiting_history_folder())
     stores = {_identity(store) for store in (history, *folders[0].glob("*.db*"))} - {None}
+    if path.exists() and _identity(path) == _identity(places.settings_file()):
+        raise SleepgaugeError(f"{path} holds your settings, which would be lost. Name another file.")
     if (
         _identity(path) in stores
         or spelled(path) in (spelled(history), f"{spelled(history)}-journal", *map(spelled, folders))

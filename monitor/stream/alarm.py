@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from monitor.errors import SleepgaugeError, checked_number
 from monitor.personal.adapted import AdaptedModel
+from monitor.shifts.log import ABSENCE_SECONDS
 
 _LARGEST = 1e12
 _HYSTERESIS_SHARE = 0.05  # of the range, on a corpus's own scale
@@ -11,7 +12,6 @@ _EVIDENCE_SECONDS = 15.0
 _FASTEST = 2.5  # seconds of evidence for each of speech, so that one odd sentence is never enough
 _RECOVERY_SECONDS = 30.0
 _RECOVERY_STEPS = 0.5  # under the threshold, where evidence of recovery begins
-ABSENCE_SECONDS = 1800  # without a word, after which nothing is known of the speaker
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class AlertSettings:
 class Alarm:
     """Only new speech counts, for or against. So a pause or another talker neither starts nor ends an alert.
 
-    `note` says why a setting does not apply, if one does not.
+    `threshold` is None while there can be no alert. `note` says why a setting does not apply, if one does not.
     """
 
     def __init__(self, settings: AlertSettings, adapted: AdaptedModel) -> None:
@@ -61,9 +61,9 @@ class Alarm:
         if card.scale != self._scale or not adapted.may_alert:
             self._end()
         self._scale, self._settings = card.scale, settings
-        self._threshold = adapted.alert_threshold if settings.threshold is None else settings.threshold
+        self.threshold = adapted.alert_threshold if settings.threshold is None else settings.threshold
         if not adapted.may_alert:
-            self._threshold = None
+            self.threshold = None
         traits = card.scale.traits
         self._step = traits.alert_step or _HYSTERESIS_SHARE * (card.range[1] - card.range[0])
         self._middle = traits.middle
@@ -74,8 +74,8 @@ class Alarm:
             self._end()
         if new_speech_seconds:
             self._speech_time = time
-        if self._threshold is not None and value is not None and new_speech_seconds:
-            (self._recover if self.active else self._gather)(value, self._threshold, new_speech_seconds)
+        if self.threshold is not None and value is not None and new_speech_seconds:
+            (self._recover if self.active else self._gather)(value, self.threshold, new_speech_seconds)
         return self.active
 
     def _gather(self, value: float, threshold: float, seconds: float) -> None:

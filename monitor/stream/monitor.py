@@ -27,6 +27,7 @@ from monitor.model.file import load_model
 from monitor.model.model import Model
 from monitor.personal.adapted import AdaptedModel
 from monitor.personal.voice_filter import VoiceFilter
+from monitor.shifts.log import Moment
 from monitor.stream.alarm import Alarm, AlertSettings
 from monitor.stream.gain import GainMatcher
 from monitor.stream.ownership import Ownership
@@ -88,7 +89,8 @@ class Monitor:
         self._hop_frames = round(hop_seconds * FRAME_RATE)
         self._alarm = Alarm(alerts, adapted)
         self._unshown: Reading | None = None  # the start of an alert since the last hop
-        self.on_tick: Callable[[Decision, Reading | None], None] | None = None  # also gets an alert's first reading
+        self.on_tick: Callable[[Decision, Moment, Reading | None], None] | None = None  # and an alert's first reading
+        self._judged_time = 0
         self._speaker_filter = speaker_filter
         self._converter = Converter(sample_rate)
         self._ticker = Ticker(self._front_end, self._hop_frames)
@@ -129,6 +131,11 @@ class Monitor:
     def alert_note(self) -> str:
         """Why an alert setting does not apply, if one does not."""
         return self._alarm.note
+
+    @property
+    def alert_threshold(self) -> float | None:
+        """None while there can be no alert."""
+        return self._alarm.threshold
 
     def push(self, samples: NDArray[Any]) -> list[Reading]:
         """Take (n,) or (n, channels) samples: floats around -1 to 1, or integers of 8 to 32 bits."""
@@ -227,26 +234,37 @@ class Monitor:
             value = self.adapted.model.unclipped_value([window.vector() for window in self._windows[:-1]])
         was_active = self._alarm.active
         active = self._alarm.update(value, len(decision.entered) / FRAME_RATE, decision.time / FRAME_RATE)
-        started = self._reading(decision, value, alert=True) if active and not was_active else None
+        moment = self._moment(decision, value, alert=active)
+        started = self._reading(decision, moment) if active and not was_active else None
         self._unshown = self._unshown or started
         if self.on_tick:
-            self.on_tick(decision, started)
+            self.on_tick(decision, moment, started)
         if decision.time % self._hop_frames:
             return []
         unshown, self._unshown = self._unshown, None
         if unshown and not active:
-            return [replace(unshown, time=decision.time / FRAME_RATE)]
-        return [self._reading(decision, value, alert=active)]
+            return [replace(unshown, time=moment.time)]
+        return [self._reading(decision, moment)]
 
-    def _reading(self, decision: Decision, value: float | None, *, alert: bool) -> Reading:
-        card, calibrated = self.adapted.model.card, self.adapted.calibrated
-        time, seconds = decision.time / FRAME_RATE, decision.held / FRAME_RATE
-        if value is None:
-            return Reading(time, decision.state, card.scale, None, None, None, seconds, alert, None, calibrated)
-        (bottom, top), half = card.range, card.band.half_width(seconds)
-        digits = 1 if top - bottom > 50 else 2 if top - bottom > 5 else 4
-        value = min(max(value, bottom), top)
-        value, low, high = (round(x, digits) for x in (value, max(value - half, bottom), min(value + half, top)))
-        verdict = verdict_of(card.scale, low, high, alert=alert, calibrated=calibrated)
-        markers = Markers.of_vector(self._windows[-1].vector())
-        return Reading(time, "ok", card.scale, value, low, high, seconds, alert, verdict, calibrated, markers)
+    def _moment(self, decision: Decision, value: float | None, *, alert: bool) -> Moment:
+        card, low, high = self.adapted.model.card, None, None
+        if value is not None:
+            (bottom, top), half = card.range, card.band.half_width(decision.held / FRAME_RATE)
+            digits = 1 if top - bottom > 50 else 2 if top - bottom > 5 else 4
+            value = min(max(value, bottom), top)
+            value, low, high = (round(x, digits) for x in (value, max(value - half, bottom), min(value + half, top)))
+        time, seconds = decision.time / FRAME_RATE, (decision.time - self._judged_time) / FRAME_RATE
+        self._judged_time, speech = decision.time, (len(decision.entered) - decision.retracted) / FRAME_RATE
+        return Moment(
+            time, seconds, decision.state, speech, card.scale, self.adapted.calibrated, value, low, high, alert
+        )
+
+    def _reading(self, decision: Decision, moment: Moment) -> Reading:
+        verdict, markers, low, high = None, None, moment.low, moment.high
+        if low is not None and high is not None:
+            verdict = verdict_of(moment.scale, low, high, alert=moment.alert, calibrated=moment.calibrated)
+            markers = Markers.of_vector(self._windows[-1].vector())
+        figures = moment.value, low, high, decision.held / FRAME_RATE
+        return Reading(
+            moment.time, moment.state, moment.scale, *figures, moment.alert, verdict, moment.calibrated, markers
+        )

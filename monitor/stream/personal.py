@@ -33,7 +33,7 @@ class PersonalRun:
         self._entries: list[int] = []
         self._stamp: object = None
         self._watched = 0.0
-        self._new_day = False
+        self.outdated = False
         self._trouble = ""
         self._refusals: deque[tuple[int, int, bool]] = deque()  # a tick's time, its speech, whether another's
         self.mutes_everyone = False
@@ -43,7 +43,7 @@ class PersonalRun:
             if self._learner and (microphone or RECORDING) != self._microphone:
                 learner, self._learner = self._learner, None
                 learner.finish()
-            self._microphone, self._new_day = microphone or RECORDING, False
+            self._microphone, self.outdated = microphone or RECORDING, False
             self._stamp, self._entries = self._file_stamp(), self._entry_numbers()
             self._adapted = adapt(self._model, self._profile, microphone, now)
             if not (self._learn and self._adapted.baseline):
@@ -66,16 +66,15 @@ class PersonalRun:
                     self._learner.save()
                 if self._stamp != (stamp := self._file_stamp()):
                     changed, self._stamp = self._entry_numbers() != self._entries, stamp
-                    return changed or self._new_day
-        return self._new_day
+                    return changed or self.outdated
+        return self.outdated
 
-    def hear(self, decision: Decision, time: float, tell: Tell, *, alert: bool) -> None:
-        self._count_refusals(decision, tell)
+    def learn(self, decision: Decision, time: float, tell: Tell, *, alert: bool) -> None:
         if learner := self._learner:
             day = learner.day
             with self._surviving(tell):
                 learner.hear(decision, time, alert=alert)
-            self._new_day |= bool(day and learner.day and learner.day.start != day.start)
+            self.outdated |= bool(day and learner.day and learner.day.start != day.start)
 
     def confirm(self, voice_filter: VoiceFilter) -> None:
         voice_filter.confirm()
@@ -87,7 +86,7 @@ class PersonalRun:
             with self._surviving(tell):
                 self._learner.finish()
 
-    def _count_refusals(self, decision: Decision, tell: Tell) -> None:
+    def count_refusals(self, decision: Decision, tell: Tell) -> None:
         if not decision.heard:
             return
         recent, time = self._refusals, decision.time

@@ -11,11 +11,13 @@ from monitor.admission.stage import WINDOW_SECONDS, Decision
 from monitor.audio.source import Gap, LiveSource, Source, take
 from monitor.errors import checked_number
 from monitor.personal.profile import Profile
+from monitor.shifts.log import Moment
 from monitor.stream.alarm import AlertSettings
 from monitor.stream.monitor import HOP_SECONDS, ModelChoice, Monitor, as_adapted
 from monitor.stream.personal import PersonalRun
 from monitor.stream.reading import Reading
-from monitor.units import FRAME_RATE, SAMPLE_RATE, Floats
+from monitor.stream.take import Take
+from monitor.units import SAMPLE_RATE, Floats
 
 _LONGEST_SECONDS = 1e9
 
@@ -50,6 +52,9 @@ class Listener:
     def on_reading(self, run: "Run", reading: Reading) -> None:
         """For each hop."""
 
+    def on_moment(self, run: "Run", moment: Moment) -> None:
+        """At least twice for each second of audio, whatever the hop: for exact sums."""
+
     def on_alert(self, run: "Run", reading: Reading) -> None:
         """Once for each alert, as it starts, even between hops."""
 
@@ -70,7 +75,8 @@ class Run:
     """Reads a source of 16 kHz blocks, such as a `Recording` or an open `Microphone`.
 
     With a `profile`, the model is adapted to it, and again whenever that or the microphone changes. `paused` may
-    be set at any time. Raises `SleepgaugeError` for a bad model, profile or setting.
+    be set at any time, and so may `keeping`: while that is false, nothing is learnt. A `take` gathers the speech
+    that is admitted. Raises `SleepgaugeError` for a bad model, profile or setting.
 
     >>> from monitor.audio.recording import Recording
     >>> from monitor.places import ASSETS
@@ -111,9 +117,11 @@ class Run:
             speaker_filter=speaker_filter,
             match_gain=self._live is not None,
         )
-        self._ticks: list[tuple[Decision, Reading | None]] = []
+        self._ticks: list[tuple[Decision, Moment, Reading | None]] = []
         self.monitor.on_tick = lambda *tick: self._ticks.append(tick)
         self.paused = False
+        self.keeping = settings.learn
+        self.take: Take | None = None
         self.finished = False  # whether the source or the duration came to its end
         self._stopping = False
 
@@ -151,6 +159,11 @@ class Run:
             self._personal.confirm(self.monitor.voice_filter)
             self.tell("Listening to this voice as yours.")
 
+    def refresh(self) -> None:
+        """Read the profile again after the present block, without waiting to notice its change."""
+        if self._personal:
+            self._personal.outdated = True
+
     def stop(self) -> None:
         """End the run after the present block. Any thread may call it."""
         self._stopping = True
@@ -160,9 +173,9 @@ class Run:
         for listener in self.listeners:
             listener.on_message(self, message)
 
-    def clock_time(self, reading: Reading) -> float | None:
-        """When a fresh reading's speech was spoken, in seconds since 1970. None for a recording with no `start`."""
-        return self._clock_at(reading.time) if self._live or self.settings.start else None
+    def clock_time(self, stream_seconds: float) -> float | None:
+        """When a recent time of the stream was, in seconds since 1970. None for a recording with no `start`."""
+        return self._clock_at(stream_seconds) if self._live or self.settings.start else None
 
     def _clock_at(self, stream_seconds: float) -> float:
         if self._live:
@@ -170,7 +183,7 @@ class Run:
         return self.settings.start.timestamp() + stream_seconds if self.settings.start else time.time()
 
     def _with_clock(self, reading: Reading) -> Reading:
-        if (moment := self.clock_time(reading)) is None:
+        if (moment := self.clock_time(reading.time)) is None:
             return reading
         return replace(reading, clock=datetime.fromtimestamp(moment).astimezone().isoformat(timespec="milliseconds"))
 
@@ -187,12 +200,17 @@ class Run:
 
     def _announce(self, readings: list[Reading]) -> None:
         ticks, self._ticks = self._ticks, []
-        for decision, alert in ticks:
+        for decision, moment, alert in ticks:
+            if self.take:
+                self.take.hear(decision)
             if self._personal:
-                self._personal.hear(decision, self._clock_at(decision.time / FRAME_RATE), self.tell, alert=bool(alert))
-            for listener in self.listeners if alert else ():
-                assert alert is not None
-                listener.on_alert(self, self._with_clock(alert))
+                self._personal.count_refusals(decision, self.tell)
+                if self.keeping:
+                    self._personal.learn(decision, self._clock_at(moment.time), self.tell, alert=bool(alert))
+            for listener in self.listeners:
+                listener.on_moment(self, moment)
+                if alert:
+                    listener.on_alert(self, self._with_clock(alert))
         for reading in map(self._with_clock, readings):
             for listener in self.listeners:
                 listener.on_reading(self, reading)

@@ -10,7 +10,8 @@ import pytest
 from monitor import Profile, load_model, score_file
 from monitor.model.file import save_model
 from monitor.personal.adapt import adapt
-from tests.support import RATE, demo, json_lines, run
+from monitor.storage.history import History
+from tests.support import RATE, demo, history_rows, json_lines, moment, run
 
 FOLDER = Path(__file__).parent / "version1"
 VALUES = json.loads((FOLDER / "values.json").read_text())
@@ -42,6 +43,16 @@ def test_a_model_drives_the_gauge_as_it_did(wav):
 
 def test_the_history_is_whole(stored):
     assert run("report", "--days", 2, "--csv", "-", env={"TZ": "UTC"}).stdout.split() == VALUES["history"].split()
+
+
+@pytest.mark.parametrize("used_since", [False, True])
+def test_the_history_appears_as_a_shift(stored, used_since):
+    if used_since:
+        History("default").save(history_rows([moment(1_793_660_000 + 86_400, 40)]))
+    for _ in range(2):
+        shift, *later = json.loads(run("report", "--days", 2, "--json", env={"TZ": "UTC"}).stdout)["shifts"]
+        assert [shift[name] for name in ("mean", "peak", "alerts", "alert_seconds")] == [64.5, 79, 1, 300]
+        assert len(later) == used_since and shift["speech_seconds"] > 0
 
 
 def test_a_profile_is_whole_before_and_after_it_is_migrated(stored, wav):

@@ -14,10 +14,18 @@ from tests.support import RATE, ROOT, drowsy, hiss, json_lines, lively, piece, p
 def test_the_demo_prints_the_public_json_and_stores_nothing(home):
     lines = json_lines(run("demo", "--speed", "max", "--json", "--hop", "1", "--window", "10").stdout)
     assert list(lines[0])[:8] == ["time", "state", "scale", "value", "low", "high", "speech", "alert"]
-    assert [lines[0][name] for name in ("verdict", "calibrated", "markers", "clock")] == [None, False, None, None]
+    assert [lines[0][name] for name in ("verdict", "calibrated", "markers", "clock")] == [None, True, None, None]
     assert [line["time"] for line in lines] == list(range(1, len(lines) + 1))
     assert lines[0]["value"] is None and lines[-1]["value"] > 55 and lines[-1]["speech"] == 10
     assert not home.exists()
+
+
+def test_the_demo_goes_from_usual_to_one_alert_and_names_the_next_step():
+    done = run("demo", "--speed", "max")
+    lines = [line for line in done.stdout.splitlines() if "voice" in line]
+    assert all("near your baseline" in line for line in lines[:20])
+    assert "drowsy" in lines[-1] and "flatter" in lines[-1] and lines[-1].endswith("ALERT")
+    assert "Alerts: 1." in done.stderr and "run `sleepgauge`" in done.stderr.splitlines()[-1]
 
 
 def test_score_goes_on_past_a_bad_file(wav, tmp_path):

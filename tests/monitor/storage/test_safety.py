@@ -14,19 +14,16 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from monitor import Markers, Profile, Reading, SleepgaugeError
+from monitor import Markers, Profile, SleepgaugeError
 from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import SPEECH_FRONT_END
-from monitor.model.scales import Scale
-from monitor.outputs.recorder import Recorder
 from monitor.personal.days import Day
 from monitor.storage import database
 from monitor.storage.files import check_outputs, erase, replacing
 from monitor.storage.history import History
-from tests.support import RATE, ROOT, demo, lively, posix_only, run
+from tests.support import RATE, ROOT, demo, history_rows, lively, moment, posix_only, run
 
 NOW = datetime(2026, 3, 1, 9, tzinfo=UTC)
-READING = Reading(0, "ok", Scale.VOICE, 50.0, 40.0, 60.0, 20.0, False)
 
 
 @cache
@@ -48,7 +45,7 @@ def files_in(folder):
 def test_forget_all_erases_every_profile_whatever_its_name(home):
     shutil.copy(filled().path, home / "profiles" / "default (copy).db")
     filled("İlker")
-    History("default").save([History("default").row(READING, 1e9, calibrated=True)])
+    History("default").save(history_rows([moment(1e9, 50)]))
     (home / "training-cache").mkdir()
     (home / "training-cache" / "entry.npz").touch()
     assert len(files_in(home)) == 5
@@ -103,16 +100,15 @@ def test_a_write_that_fails_leaves_the_old_file(tmp_path):
 
 
 def test_readings_wait_while_another_program_reads_the_history(home):
-    history, messages = History("default"), []
-    history.save([history.row(READING, 1e9, calibrated=True)])
+    history, moments = History("default"), [moment(1e9 + at, 50, seconds=1) for at in (1, 2, 3)]
+    history.save(history_rows(moments[:1]))
     with closing(sqlite3.connect(history.path)) as other:
         other.execute("BEGIN")
         other.execute("SELECT * FROM readings").fetchall()
-        with Recorder(history, messages.append) as recorder:
-            recorder.add(READING, 1e9 + 1, calibrated=True)
-    assert len(messages) == 1 and "Another program" in messages[0]
-    assert history.catch_up() is None and [row[0] for row in history.readings(0, 2e9)] == [1e9, 1e9 + 1]
-    assert files_in(home) == [history.path]
+        assert "Another program" in history.save(history_rows(moments[:2]))
+    assert history.save(history_rows(moments)) is None  # what waited is older, and must not replace this
+    assert [row[0] for row in history.readings(0, 2e9)] == [1e9 + 1, 1e9 + 2, 1e9 + 3]
+    assert history.latest_shift().speech_seconds == 3 and files_in(home) == [history.path]
 
 
 def test_zeroed_pages_cost_only_their_entry():
@@ -212,5 +208,5 @@ def test_a_file_that_cannot_be_erased_is_named_and_spares_no_other(tmp_path, mon
 def test_an_export_in_pages_gives_every_reading_once(monkeypatch):
     monkeypatch.setattr("monitor.storage.history._PAGE_ROWS", 3)
     history, times = History("default"), [round(1e9 + at / 1000, 3) for at in range(10)]
-    history.save([history.row(READING, time, calibrated=True) for time in times])
+    history.save(history_rows(moment(time, 50) for time in times))
     assert [row[0] for row in history.readings(0, 2e9)] == times

@@ -1,13 +1,11 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-import numpy as np
-
 from monitor import Listener, Profile, Run, RunSettings
 from monitor.audio.source import Gap
 from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import SPEECH_FRONT_END
-from tests.support import drowsy, listen, lively
+from tests.support import Script, drowsy, listen, lively
 
 
 class Notebook(Listener):
@@ -26,24 +24,6 @@ class Notebook(Listener):
 
     def on_end(self, run):
         self.events.append("finished" if run.finished else "stopped")
-
-
-class Script:
-    """A microphone. Each step is samples, a gap, or a new name."""
-
-    delay_seconds = 0.0
-
-    def __init__(self, name, *steps):
-        self.name, self._steps = name, steps
-
-    def __iter__(self):
-        for step in self._steps:
-            if isinstance(step, str):
-                self.name = step
-            elif isinstance(step, Gap):
-                yield step
-            else:
-                yield from np.split(step, len(step) // 4000)
 
 
 def test_a_run_gives_a_monitors_readings_and_prints_nothing(capfd):

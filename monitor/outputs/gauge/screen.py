@@ -1,42 +1,25 @@
 """The terminal: paints the lines of the gauge that have changed, and reads keys."""
 
+import os
 import sys
 import time
-from functools import cache
 from itertools import zip_longest
 from typing import Self
 
 from rich.console import Console
 from rich.control import Control
 from rich.segment import ControlType, Segment, Segments
-from rich.style import Style
 
-from monitor.outputs.gauge import ASCII, Glyphs, Line, Status, draw
-from monitor.outputs.terminal import read_key, taken_over
-from monitor.outputs.trend import Trend
+from monitor.outputs.drawing import Line
+from monitor.outputs.gauge.layout import draw
+from monitor.outputs.gauge.view import View
+from monitor.outputs.terminal import glyphs_for, read_keys, segments, taken_over
 
 _LEAST_SECONDS_APART = 0.1
 _LEVEL_STEP_DB = 3  # one cell of the meter
 _ERASE_REST = Control((ControlType.ERASE_IN_LINE, 0)).segment
 _TO_LEFT = Control(ControlType.CARRIAGE_RETURN).segment
 _UP = Control.move(y=-1).segment
-
-
-def glyphs_for(console: Console) -> Glyphs:
-    return Glyphs() if console.encoding.startswith("utf") else ASCII
-
-
-@cache
-def _style(name: str) -> Style:
-    return Style.parse(name)
-
-
-def segments(line: Line) -> list[Segment]:
-    return [Segment(text, _style(style)) for text, style in line]
-
-
-def print_lines(console: Console, lines: list[Line]) -> None:
-    console.print(Segments(part for line in lines for part in (*segments(line), Segment.line())))
 
 
 class Screen:
@@ -62,25 +45,31 @@ class Screen:
             self._show([])
         self._terminal.__exit__(None, None, None)
 
-    def paint(self, status: Status, trend: Trend, *, force: bool = False) -> None:
+    def paint(self, view: View, *, force: bool = False) -> None:
         # In a quiet room only the clock moves, and drawing would be most of the work.
-        latest = trend.latest
-        news = latest and (int(latest.time), latest.state, latest.value, latest.alert), status.speaking, status.notice
-        still = news == self._news and not abs(status.level_db - self._level_db) > _LEVEL_STEP_DB
+        latest = view.trend.latest
+        news = (
+            latest and (int(latest.time), latest.state, latest.value, latest.alert),
+            view.speaking,
+            view.notice,
+            view.prompt,
+        )
+        still = news == self._news and not abs(view.level_db - self._level_db) > _LEVEL_STEP_DB
         if not force and (still or time.monotonic() - self._painted < _LEAST_SECONDS_APART):
             return
-        self._painted, self._news, self._level_db = time.monotonic(), news, status.level_db
-        width, height = size = self.console.size
+        self._painted, self._news, self._level_db = time.monotonic(), news, view.level_db
+        measured = os.get_terminal_size(self.console.file.fileno())  # rich prefers $COLUMNS, which misses a resize
+        width, height = size = measured if all(measured) and sys.platform != "win32" else self.console.size
         if size != self._size and not self.console.legacy_windows:
             self.console.control(Control.clear(), Control.home())
             self._shown = []
         self._size = size
-        self.lines = draw(status, trend, max(20, width - 1), height, self._glyphs)
+        self.lines = draw(view, max(20, width - 1), height, self._glyphs)
         self._show(self.lines)
 
-    def key(self) -> str:
-        """A key that has been pressed, or nothing. Does not wait."""
-        return read_key() if self.keys else ""
+    def pressed(self) -> str:
+        """The keys that have been pressed, if any. Does not wait."""
+        return read_keys() if self.keys else ""
 
     def _start_afresh(self) -> None:
         self._size, self._news = (0, 0), None

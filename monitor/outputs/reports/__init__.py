@@ -1,0 +1,1 @@
+"""A review of shifts, for the terminal and as a page."""

@@ -1,0 +1,1 @@
+"""What happened over hours of use: sums of a stream, alerts as episodes, and shifts."""
