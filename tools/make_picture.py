@@ -12,7 +12,7 @@ TMUX = ["tmux", "-u", "-L", "sleepgauge-picture"]
 
 subprocess.run([*TMUX, "new", "-d", "-x", "80", "-y", "24", f"{sys.executable} -m monitor demo --speed 2"], check=True)
 screen = ""
-while "0:44" not in screen:
+while "0:46" not in screen:
     time.sleep(0.1)
     screen = subprocess.check_output([*TMUX, "capture-pane", "-p", "-e"], text=True)
 subprocess.run([*TMUX, "kill-server"], check=True)
