@@ -27,7 +27,8 @@ def run(workers, name, *settings, data=EMODB, columns=Columns()):
 def show(tables):
     for one in tables:
         print(f"\n{one.title}")
-        table(one.header, one.text_rows())
+        for piece in one.pieces(intervals=False):
+            table(*piece)
 
 
 def vetrab(workers):

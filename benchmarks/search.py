@@ -52,7 +52,7 @@ class Search:
         self.recipe, codebook = recipe, recipe.codebook
         self.corpus = corpus_for(recipe, write_tables(sounds(), workers.cache.folder / "starter", workers), workers)
         experiment = Experiment(recipe, self.corpus, workers)
-        plan, self.grouping, self.usable = experiment.plan(), experiment.problem.grouping, experiment.usable
+        plan, self.grouping, self.usable = experiment.plan(), experiment.grouping, experiment.usable
         quantiser = bags.learn_ensemble(
             experiment.frames, plan.final.basis, codebook, codebook.size, "kmeans++", workers
         )

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from monitor.errors import SleepgaugeError
 from monitor.features.audeep import SpectrogramSettings
 from monitor.features.bags.features import MAX_ASSIGNMENTS, MAX_MEMBERS
+from monitor.features.encoder import Seconds
 from monitor.features.kinds import KINDS
 from monitor.frontend.settings import FrontEndSettings
 from monitor.model.model import Task
@@ -22,11 +23,13 @@ from monitor.storage.text import read_text
 PAPER_SEEDS = (1964, 423, 1355, 86, 1052, 1549, 139, 731, 951, 2019)
 _BUNDLED = Path(__file__).parent / "recipes"
 _MAX_RECIPE_BYTES = 64 * 1024
+_MOST_PENALISED_GAUSSIANS = 32  # a penalty is a matrix of all features by all
 _KEYWORD_SETTINGS = ("base", "task", "scale", "method", "weighting", "kind", "scaler", "output", "by")  # in any case
 
 Method = Literal["kmeans++", "random++", "random"]
 Size = Annotated[int, Meta(ge=2, le=16_384)]
 _Seed = Annotated[int, Meta(ge=0, lt=2**32)]
+_Components = Annotated[int, Meta(ge=1, le=256)]
 _Positive = Annotated[float, Meta(gt=0, le=1e6)]
 _Amount = Annotated[float, Meta(ge=0, le=1e6)]
 _Some = Meta(min_length=1, max_length=MAX_MEMBERS)
@@ -106,6 +109,10 @@ class Augment(_Section, frozen=True):
     content_penalty: _Amount = 0.0
     voice_penalty: _Amount = 0.0
 
+    @property
+    def has_penalties(self) -> bool:
+        return bool(self.copies or self.day_penalty or self.content_penalty or self.voice_penalty)
+
 
 class Labels(_Section, frozen=True):
     within_speaker: bool = False
@@ -128,6 +135,32 @@ class Audeep(_Section, frozen=True):
     learning_rate: _Positive = 0.001
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
     seed: _Seed = 0
+
+
+class Fisher(_Section, frozen=True):
+    components: _Components | Annotated[tuple[_Components, ...], _Some] = 32
+    iterations: Annotated[int, Meta(ge=1, le=1000)] = 20
+    sample_frames: Annotated[int, Meta(ge=1000, le=2_000_000)] = 100_000
+    seed: _Seed = 0
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return _listed(self.components)
+
+
+class Encoder(_Section, frozen=True):
+    model: str = ""
+    layers: tuple[Annotated[int, Meta(ge=0)], ...] = ()  # all
+    seconds: Seconds = 5.0
+
+
+class Normalise(_Section, frozen=True):
+    by: Literal["none", "speaker", "visit"] = "none"
+    visit: str | int = ""
+
+    def __post_init__(self) -> None:
+        if (self.by == "visit") != (self.visit != ""):
+            raise ValueError("by=visit and visit=NAME, the rested one, go together")
 
 
 class Voice(_Section, frozen=True):
@@ -161,9 +194,23 @@ class Recipe(_Section, frozen=True):
     labels: Labels = Labels()
     augment: Augment = Augment()
     audeep: Audeep = Audeep()
+    fisher: Fisher = Fisher()
+    encoder: Encoder = Encoder()
+    normalise: Normalise = Normalise()
     voice: Voice = Voice()
     split: Splitting = Splitting()
     study: Study = Study()
+
+    @property
+    def chooses(self) -> bool:
+        """Whether there is any setting for devel to choose."""
+        variants = {
+            "boaw": len(self.codebook.sizes) * len(self.codebook.methods),
+            "audeep": len(self.audeep.clip_db),
+            "fisher": len(self.fisher.sizes),
+            "encoder": len(self.encoder.layers),
+        }
+        return len(self.regressor.costs) > 1 or any(variants.get(kind, 1) != 1 for kind in self.systems)
 
     @property
     def named_scale(self) -> Scale | None:
@@ -181,6 +228,16 @@ class Recipe(_Section, frozen=True):
             raise ValueError(f"scale={self.scale} needs task=regression")
         if self.labels != Labels() and (self.task != "regression" or self.ensemble.pca):
             raise ValueError("the settings under labels need task=regression, and no ensemble.pca")
+        if self.normalise.by != "none" and (self.task != "regression" or self.scale == Scale.VOICE):
+            raise ValueError("normalise needs task=regression; on the voice scale, use labels.within_speaker")
+        if "encoder" in self.systems and self.front_end.sample_rate != FrontEndSettings().sample_rate:
+            raise ValueError("the encoder needs front_end.sample_rate=16000")
+        if (
+            "fisher" in self.systems
+            and self.augment.has_penalties
+            and max(self.fisher.sizes) > _MOST_PENALISED_GAUSSIANS
+        ):
+            raise ValueError(f"with copies or penalties, fisher.components may be at most {_MOST_PENALISED_GAUSSIANS}")
         if self.augment.copies and self.front_end.sample_rate != FrontEndSettings().sample_rate:
             raise ValueError("augment.copies needs front_end.sample_rate=16000")
 

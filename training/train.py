@@ -9,83 +9,86 @@ import msgspec
 import numpy as np
 
 from monitor.model.model import Card, Model, System, fuse
-from monitor.model.scales import POINTS_PER_STEP
-from monitor.units import FRAME_RATE, Floats, Ints
-from training.corpus.corpus import Corpus, load_corpus
+from monitor.units import Floats, Ints
+from training.corpus.corpus import Corpus, load_corpus, speaker_digest
 from training.corpus.labels import Target
 from training.corpus.rows import Columns
-from training.fitting import calibration, metrics
-from training.fitting.contrasts import centred
+from training.fitting import metrics
+from training.fitting.claims import Claims, Predictions, make_claims
 from training.fitting.experiment import Experiment, Fit
-from training.fitting.splits import Split
-from training.kinds.trainers import fit_variants
+from training.fitting.splits import Plan, Split
+from training.kinds.trainers import check_needs, fit_variants
 from training.recipe import Recipe
+from training.scoring.scored import Scored
 from training.work.workers import Workers
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """`outputs` are the model's for `rows`, the clips that it was not fitted to.
+    """`outputs` are the model's for `rows`, the clips that it was not fitted to. `held_out` are rows and outputs from
+    the `folds`, each of which is paired with its model, calibrated like the whole.
 
-    `folds` pair each fold of a cross-validation with its model, calibrated like the whole.
+    `corpus` has any speakers that were inferred. `notes` say what limits the figures.
     """
 
     model: Model
     rows: Ints
     outputs: Floats
     folds: list[tuple[Split, Model]]
-    held_out: calibration.HeldOutClips
+    held_out: tuple[Ints, Floats]
+    corpus: Corpus
+    plan: Plan
+    notes: list[str]
+    claims: Claims
 
 
-def corpus_for(recipe: Recipe, path: Path | Sequence[Path], workers: Workers, columns: Columns = Columns()) -> Corpus:
-    """The corpus at one or more paths, with its labels read as the recipe needs them."""
-    return load_corpus(path, workers, Target(recipe.task, recipe.named_scale, str(recipe.positive)), columns)
+def corpus_for(
+    recipe: Recipe,
+    path: Path | Sequence[Path],
+    workers: Workers,
+    columns: Columns = Columns(),
+    features: Path | None = None,
+) -> Corpus:
+    """The corpus at one or more paths, with its labels read as the recipe needs them, and any table of `features`."""
+    check_needs(recipe)
+    return load_corpus(path, workers, Target(recipe.task, recipe.named_scale, str(recipe.positive)), columns, features)
 
 
 def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
     """Choose, fit and calibrate. The same recipe and data give the same model, whatever the workers."""
     experiment = Experiment(recipe, corpus, workers)
-    plan, problem = experiment.plan(), experiment.problem
-    folds = [
-        (split, experiment.choose(fit_variants(experiment, split, f"Fold {number} of {len(plan.folds)}: "), split))
-        for number, split in enumerate(plan.folds, 1)
-    ]
+    corpus, plan = experiment.corpus, experiment.plan()
     final = plan.final
     chosen = experiment.choose(fit_variants(experiment, final), final)
+    folds = []
+    for number, split in enumerate(plan.folds, 1):
+        fits = experiment.choose(fit_variants(experiment, split, f"Fold {number} of {len(plan.folds)}: "), split)
+        if recipe.chooses or not recipe.labels.within_speaker:  # otherwise they have one scale, and no level
+            fits = [fit.like(own.scales[1]) for fit, own in zip(fits, chosen, strict=True)]
+        folds.append((split, fits))
+    devel = Predictions.joined([(final.devel, [fit.devel for fit in chosen])])
+    test = Predictions.joined([(final.test, [fit.test for fit in chosen])])
+    held_out = (
+        Predictions.joined([(split.test, [fit.test for fit in fits]) for split, fits in folds]) if folds else devel
+    )
+    origins = corpus.origins[held_out.rows]
+    first, *others = (held_out[origins == origin] for origin in np.unique(origins))  # the first sets the claims
 
-    if folds:
-        rows = np.concatenate([split.test for split, _ in folds])
-        held = [np.concatenate([fits[at].test for _, fits in folds]) for at in range(len(chosen))]
-    else:
-        rows, held = final.devel, [fit.devel for fit in chosen]
-    every, all_held, first = rows, held, corpus.origins[rows] == corpus.origins[rows].min()
-    rows, held = rows[first], [outputs[first] for outputs in held]  # the first corpus sets the scale and the claims
-    reference = rows
-
-    def scores(some: Ints, outputs: Sequence[Floats]) -> dict[str, Any]:
-        labels = corpus.labels[some]
-        found: dict[str, Any] = metrics.measure(recipe.task, labels, fuse(recipe.task, outputs))
-        if recipe.task == "regression" and recipe.regressor.output != "raw":
-            found["rounded"] = metrics.measure(recipe.task, labels, problem.finish(outputs, reference))
-        if recipe.labels.within_speaker:
-            known = ~np.isnan(labels)
-            pair = (
-                centred(x[known], problem.grouping.speakers[some[known]]) for x in (labels, fuse(recipe.task, outputs))
-            )
-            found["within_speaker"] = metrics.measure(recipe.task, *pair)
-        return found | {"clips": int((~np.isnan(labels)).sum())}
-
+    fitted = np.union1d(final.train, final.devel) if recipe.regressor.refit else final.train
+    claims = make_claims(experiment, plan, first, chosen, fitted)
     measured: dict[str, Any] = {
         "method": plan.method,
-        "held_out": scores(rows, held),
+        "held_out": _figures(experiment, claims, first, first.rows),
         "chosen": [{"system": fit.kind, "setting": fit.setting, "c": fit.cost} for fit in chosen],
     }
-    if others := [corpus.origins[every] == origin for origin in np.unique(corpus.origins[every][~first])]:
-        measured["other_corpora"] = [scores(every[own], [outputs[own] for outputs in all_held]) for own in others]
-    tested = [fit.test for fit in chosen]
-    if not np.isnan(corpus.labels[final.test]).all():
-        measured["test"] = scores(final.test, tested)
-    fitted = np.union1d(final.train, final.devel) if recipe.regressor.refit else final.train
+    if others:
+        measured["other_corpora"] = [_figures(experiment, claims, own, first.rows) for own in others]
+    if plan.on_partitions and folds:
+        measured["devel"] = _figures(experiment, claims, devel, devel.rows)
+    if experiment.problem.counts(test.rows).any():
+        reference = devel.rows if plan.on_partitions else first.rows
+        measured["test"] = _figures(experiment, claims, test, reference, with_coverage=True)
+    has_ids = corpus.voices is None
     card = Card(
         name=recipe.name,
         scale=corpus.scale,
@@ -94,25 +97,54 @@ def train(recipe: Recipe, corpus: Corpus, workers: Workers) -> Trained:
         metrics=measured,
         recipe=msgspec.to_builtins(recipe),
         fitted_clips=tuple(sorted(corpus.clips[row].short_digest for row in fitted)),
+        fitted_speakers=tuple(sorted({speaker_digest(name) for name in corpus.speakers[fitted] if name and has_ids})),
+        range=claims.range,
+        band=claims.band,
+        held_out=claims.held_out,
+        normalised=claims.normalised,
     )
-
-    voice = recipe.voice if corpus.scale.traits.is_relative else None
-    clips = calibration.HeldOutClips(
-        fuse(recipe.task, held)[:, 0],
-        (corpus.labels[rows] - 1) * POINTS_PER_STEP if voice else corpus.labels[rows],
-        corpus.speakers[rows],
-        experiment.frames.lengths[rows, 0] / FRAME_RATE if experiment.uses_frames else np.ones(len(rows)),
-    )
-    slope, intercept, outputs = 1.0, 0.0, fuse(recipe.task, tested)
-    if recipe.task == "regression":
-        slope, intercept = calibration.calibrate(clips, voice, within_speaker=recipe.labels.within_speaker)
-        limits = corpus.scale.traits.limits or problem.limits
-        band = calibration.measure_band(clips, slope * clips.raw + intercept, voice)
-        card = msgspec.structs.replace(card, range=limits, band=band, held_out=calibration.held_out_error(clips))
-        outputs = (slope * outputs + intercept).clip(*limits)
 
     def model(fits: list[Fit]) -> Model:
-        systems = (fit.system for fit in fits)
-        return Model(card, tuple(System(s.features, slope * s.weights, slope * s.bias + intercept) for s in systems))
+        slope, people = claims.slope, np.unique(experiment.grouping.speakers[fitted])
+        levels = [fit.levels[people].mean() if len(fit.levels) else 0.0 for fit in fits]
+        systems = (
+            System(
+                fit.system.features, slope * fit.system.weights, slope * (fit.system.bias - level) + claims.intercept
+            )
+            for fit, level in zip(fits, levels, strict=True)
+        )
+        return Model(card, tuple(systems))
 
-    return Trained(model(chosen), final.test, outputs, [(split, model(fits)) for split, fits in folds], clips)
+    def calibrated(predictions: Predictions) -> Floats:
+        return claims.apply(fuse(recipe.task, predictions.outputs))
+
+    shown = test if "test" in measured else first
+    notes = Scored(corpus, shown.rows, calibrated(shown)).caveats()
+    models = [(split, model(fits)) for split, fits in folds]
+    return Trained(
+        model(chosen),
+        test.rows,
+        calibrated(test),
+        models,
+        (held_out.rows, calibrated(held_out)),
+        corpus,
+        plan,
+        notes,
+        claims,
+    )
+
+
+def _figures(
+    experiment: Experiment, claims: Claims, predictions: Predictions, devel: Ints, *, with_coverage: bool = False
+) -> dict[str, Any]:
+    recipe, corpus = experiment.recipe, experiment.corpus
+    own = predictions[experiment.problem.counts(predictions.rows)]
+    outputs, labels = claims.apply(fuse(recipe.task, own.outputs)), corpus.labels[own.rows]
+    on_label_scale = not corpus.scale.traits.is_relative
+    found = Scored(corpus, own.rows, outputs, on_label_scale, recipe.study.resamples).summary()
+    if recipe.task == "regression" and recipe.regressor.output != "raw":
+        found["rounded"] = metrics.measure(recipe.task, labels, experiment.problem.finish(own.outputs, devel))
+    if recipe.task == "regression" and with_coverage and on_label_scale:
+        band = claims.normalised.band if claims.normalised else claims.band
+        found["coverage"] = metrics.coverage(band, labels, outputs[:, 0], experiment.seconds[own.rows])
+    return found

@@ -87,10 +87,6 @@ class AudeepFeatures(Features):
         return {f"{i}/{name}": array for i, one in enumerate(self.encoders) for name, array in one.items()}
 
     @property
-    def sample_rate(self) -> int:
-        return self.settings.sample_rate
-
-    @property
     def size(self) -> int:
         return sum(len(weights["bias"]) for weights in self.encoders)
 

@@ -38,9 +38,9 @@ class Features(ABC):
         return {}
 
     @property
-    @abstractmethod
     def sample_rate(self) -> int:
         """Of the samples that `of_clip` takes."""
+        return int(self.settings.sample_rate)
 
     @property
     @abstractmethod

@@ -28,9 +28,5 @@ class FunctionalFeatures(Features):
     def size(self) -> int:
         return FUNCTIONAL_COUNT
 
-    @property
-    def sample_rate(self) -> int:
-        return self.settings.sample_rate
-
     def of_clip(self, samples: Floats) -> Floats:
         return functionals(samples, self.sample_rate)[0]

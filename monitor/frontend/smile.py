@@ -5,6 +5,8 @@ import importlib.util
 import os
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,7 +22,8 @@ FEATURE_SETS = {
     "ComParE_2016": "compare/ComParE_2016_core.lld.conf.inc",
     "IS13_ComParE": "is09-13/IS13_ComParE_core.lld.conf.inc",
 }
-FUNCTIONAL_COUNT = 6373
+_FUNCTIONAL_SETS = {"ComParE_2016": "compare/ComParE_2016.conf", "eGeMAPSv02": "egemaps/v02/eGeMAPSv02.conf"}
+FUNCTIONAL_COUNT, EGEMAPS_COUNT = 6373, 88
 LAG_FRAMES = 50  # the most that is held back: a 60 ms frame, 30 frames of pitch smoothing, and the bell's ten
 MIN_SECONDS = 0.1  # shorter clips are padded to this, as 60 ms frames and their smoothing need room
 _PIECE_SECONDS = 4  # written at a time; the ring holds two such pieces and the lag
@@ -215,9 +218,29 @@ def pad(samples: Floats, sample_rate: int) -> Floats:
 
 def functionals(samples: Floats, sample_rate: int) -> tuple[Floats, Floats]:
     """The 6373 ComParE 2016 functionals of a whole clip, and the (n, 65) LLDs that they describe."""
-    rows: list[Floats] = []
     samples = pad(samples, sample_rate)
     ring = _new_ring(len(samples) * FRAME_RATE // sample_rate + 1)
+    with _for_a_clip("ComParE_2016", sample_rate) as smile:
+        _connect(smile, ring)
+        found = _summarise(smile, samples)
+    return found, ring[1 : 1 + _stored(ring)]
+
+
+def egemaps(samples: Floats, sample_rate: int) -> Floats:
+    """The 88 eGeMAPS v02 functionals of a whole clip."""
+    with _for_a_clip("eGeMAPSv02", sample_rate) as smile:
+        return _summarise(smile, pad(samples, sample_rate))
+
+
+def functional_names(name: str) -> list[str]:
+    """openSMILE's names for the functionals of "ComParE_2016" or "eGeMAPSv02"."""
+    with _for_a_clip(name, SAMPLE_RATE) as smile:
+        count = smile.external_sink_get_num_elements("functionals")
+        return [smile.external_sink_get_element_name("functionals", index) for index in range(count)]
+
+
+@contextmanager
+def _for_a_clip(name: str, sample_rate: int) -> Iterator[Any]:
     options = {
         "source": _config("shared/standard_external_wave_input.conf.inc"),
         "sink": Path(__file__).with_name("clip.conf"),
@@ -225,17 +248,21 @@ def functionals(samples: Floats, sample_rate: int) -> tuple[Floats, Floats]:
         "frameModeFunctionalsConf": _config("shared/FrameModeFunctionals.conf.inc"),
         "sampleRate": sample_rate,
     }
-    smile = _open(_config("compare/ComParE_2016.conf"), options)
+    smile = _open(_config(_FUNCTIONAL_SETS[name]), options)
     try:
-        _connect(smile, ring)
-        smile.external_sink_set_callback("functionals", lambda row: rows.append(row.copy()))
-        smile.external_audio_source_write_data("extsource", to_pcm(samples).tobytes())
-        smile.external_audio_source_set_eoi("extsource")
-        smile.run()
+        yield smile
     finally:
         with _SETUP:
             smile.free()
-    return np.nan_to_num(rows[0], posinf=0, neginf=0), ring[1 : 1 + _stored(ring)]
+
+
+def _summarise(smile: Any, samples: Floats) -> Floats:
+    rows: list[Floats] = []
+    smile.external_sink_set_callback("functionals", lambda row: rows.append(row.copy()))
+    smile.external_audio_source_write_data("extsource", to_pcm(samples).tobytes())
+    smile.external_audio_source_set_eoi("extsource")
+    smile.run()
+    return np.nan_to_num(rows[0], posinf=0, neginf=0)
 
 
 def lld_names() -> list[str]:

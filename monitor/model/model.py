@@ -25,6 +25,27 @@ class HeldOut(Struct, frozen=True):
     error: float
     error_of_mean: float
     earned: bool  # better than guessing the mean, by more than chance
+    doubt: str = ""  # why not, where the error alone would have done
+    reach: tuple[float, float] | None = None  # nearly all held-out values lay within this
+
+    @property
+    def refusal(self) -> str:
+        """Why the model has earned no gauge."""
+        errors = f"{self.error:.2f} against {self.error_of_mean:.2f}"
+        return self.doubt or f"its held-out error is no better than guessing the mean ({errors}), or only by chance"
+
+
+class Normalised(Struct, frozen=True):
+    """A model that was trained on differences from each speaker's own clips or, if named, their rested `visit`.
+
+    Its prediction is its value, less the mean value of those clips, plus `centre`. In the gauge a baseline stands in
+    for them, and reads as `rested`. `band` is for such predictions; the card's own is for a speaker who is unknown.
+    """
+
+    visit: str
+    centre: float
+    rested: float
+    band: Band
 
 
 class Card(Struct, frozen=True, kw_only=True):
@@ -40,6 +61,12 @@ class Card(Struct, frozen=True, kw_only=True):
     metrics: dict[str, Any] = {}
     recipe: dict[str, Any] = {}
     fitted_clips: tuple[str, ...] = ()  # the start of each file's SHA-256, so that `evaluate` can tell
+    fitted_speakers: tuple[str, ...] = ()  # likewise of their ids
+    normalised: Normalised | None = None
+
+    @property
+    def needs_baseline(self) -> bool:
+        return self.scale.traits.is_relative or self.normalised is not None
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,14 +111,13 @@ class Model:
         held_out = self.card.held_out
         if not self.running:
             raise SleepgaugeError(
-                f"The gauge needs a BoAW regression model at 16 kHz, and '{self.card.name}' is not one. "
-                "Use it with `score` or `evaluate`, or train the recipe `live`."
+                "The gauge needs a BoAW regression model, or one of Fisher vectors, at 16 kHz, and "
+                f"'{self.card.name}' is not one. Use it with `score` or `evaluate`, or train the recipe `live`."
             )
         if held_out is None or not held_out.earned:
-            errors = f" ({held_out.error:.2f} against {held_out.error_of_mean:.2f})" if held_out else ""
+            cause = held_out.refusal if held_out else "it was never tested"
             raise SleepgaugeError(
-                f"The held-out error of '{self.card.name}' is no better than guessing the mean{errors}, "
-                "or only by chance, so the gauge will not show it. Train on more or better-labelled speech."
+                f"The gauge will not show '{self.card.name}': {cause}. Train on more or better-labelled speech."
             )
         return self.running[0].settings
 

@@ -51,6 +51,9 @@ class Page:
     def paragraph(self, text: str) -> None:
         self._parts.append(f"<p>{_text(text)}</p>")
 
+    def preformatted(self, lines: Sequence[str]) -> None:
+        self._parts.append("<pre>" + "\n".join(map(_text, lines)) + "</pre>")
+
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]], *, as_cards: bool = False) -> None:
         """A cell that is a pair shows its second part small. `as_cards`, a narrow screen shows each row as a block."""
 

@@ -98,6 +98,6 @@ def meaning(adapted: AdaptedModel) -> str:
     card = adapted.model.card
     usual = "like you when rested" if adapted.calibrated else "neutral speech"
     text = card.scale.traits.meaning.format(usual=usual, model=card.name)
-    if card.held_out and not adapted.calibrated and not card.scale.traits.is_relative:
+    if card.held_out and adapted.calibrated == bool(card.normalised) and not card.scale.traits.is_relative:
         return f"{text} Held-out error {card.held_out.error:.2g}."
     return text

@@ -44,7 +44,7 @@ def adapt_to_speech(model: Model, rested: Frames) -> AdaptedModel:
     markers = SPEECH_MARKERS.of_frames(rested)
     entry = ProfileEntry(0, datetime.now().astimezone(), None, RECORDING, seconds, REVISION, markers)
     heard = hear(model, entry, unordered(rested.values)) if plain.lacks_baseline else None
-    baseline = learn_baseline([heard], [], model.digest, RECORDING, RECORDING) if heard else None
+    baseline = learn_baseline([heard], [], model, RECORDING, RECORDING) if heard else None
     return AdaptedModel(baseline.apply(model), calibrated=True, baseline=baseline) if baseline else plain
 
 
@@ -67,14 +67,15 @@ def _adapt(model: Model, person: Person, name: str, microphone: str | None) -> A
     here = microphone or RECORDING
     baseline = person.baseline(here, [RECORDING] if microphone else person.last_resorts)
     plain = AdaptedModel(model, person.voiceprint, baseline=baseline, checkins=checkins_of(person.entries))
-    if not model.card.scale.traits.is_relative:
+    if not model.card.needs_baseline:
         return plain
     if person.entries and not person.heard:
         return replace(plain, note="A profile's frames cannot give this model a baseline.")
 
     times, ratings = np.array(checkins_of(heard.entry for heard in person.rated)).reshape(-1, 2).T
-    plain, no_kss = replace(plain, kss_progress=kss.progress(times / 3600, ratings)), ""
-    if person.rated:
+    is_relative, no_kss = model.card.scale.traits.is_relative, ""
+    plain = replace(plain, kss_progress=kss.progress(times / 3600, ratings) if is_relative else "")
+    if person.rated and is_relative:
         plain = replace(plain, other_scale=Scale.KSS)
         if baseline or microphone is None or person.has_rated_on(here) or person.has_rated_on(RECORDING):
             personal = _personal(model, person, name, here)

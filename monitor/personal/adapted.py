@@ -28,7 +28,7 @@ class AdaptedModel:
 
     @property
     def may_alert(self) -> bool:
-        return self.calibrated or not self.model.card.scale.traits.is_relative
+        return self.calibrated or not self.model.card.needs_baseline
 
     @property
     def lacks_baseline(self) -> bool:

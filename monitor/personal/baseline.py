@@ -1,7 +1,7 @@
 """A person's baseline on one microphone: from calibrations, refined by each day of use."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from msgspec import structs
@@ -50,13 +50,22 @@ class Baseline:
         return float(NEUTRAL_VOICE + ALERT_DEVIATIONS * self.value.day_variance**0.5)
 
     def apply(self, model: Model) -> Model:
-        """The model moved so that the usual reads 50, with the band of this person on a new day."""
+        """The model moved so that the usual reads 50, or as rested, with the band of this person on a new day."""
+        if normalised := model.card.normalised:
+            band = structs.replace(normalised.band, steady=normalised.band.steady + self.value.error)
+            return model.moved(normalised.rested - self.value.mean, structs.replace(model.card, band=band))
         band = Band(self.value.day_variance, self.value.variation.per_second, NORMAL_DEVIATIONS)
         return model.moved(NEUTRAL_VOICE - self.value.mean, structs.replace(model.card, band=band))
 
 
+def variation_of(model: Model) -> Variation:
+    """Another model is taken to vary by the same share of its range as the starter."""
+    share = ((model.card.range[1] - model.card.range[0]) / (2 * NEUTRAL_VOICE)) ** 2
+    return Variation(*(share * variance for variance in astuple(VARIATION)))
+
+
 def learn_baseline(
-    rested: Sequence[Heard], days: Sequence[Day], model_digest: str, microphone: str, source: str
+    rested: Sequence[Heard], days: Sequence[Day], model: Model, microphone: str, source: str
 ) -> Baseline | None:
     """From the calibrations and days of `source`, and then from the days of `microphone` if that is another."""
     rested = [heard for heard in rested if same_microphone(heard.entry.microphone, source)]
@@ -71,7 +80,7 @@ def learn_baseline(
             return [Stretch(day_of[time], s.seconds, value) for s in summaries if (value := read(s)) is not None]
 
         def of_days(some: Sequence[Day]) -> list[list[Stretch]]:
-            return [stretches(day.start, day.summaries) for day in some if not is_value or day.model == model_digest]
+            return [stretches(day.start, day.summaries) for day in some if not is_value or day.model == model.digest]
 
         known = [one for heard in rested for one in stretches(heard.entry.time.timestamp(), [heard.summary])]
         usual = learn_usual(known, of_days(at_source), general, high_is_drowsy=is_value)
@@ -83,7 +92,7 @@ def learn_baseline(
     def marker(name: str) -> Usual | None:
         return learn(lambda summary: comparable(summary.markers, name), TRAITS[name].variation)
 
-    value = learn(lambda summary: summary.value, VARIATION, is_value=True)
+    value = learn(lambda summary: summary.value, variation_of(model), is_value=True)
     assert value is not None
     seconds = np.array([heard.entry.seconds for heard in rested])
     return Baseline(
@@ -92,7 +101,7 @@ def learn_baseline(
         seconds @ np.array([heard.vector for heard in rested]) / seconds.sum(),
         rested[0].entry.microphone,
         float(seconds.sum()),
-        sum(bool(day.summaries) and day.model == model_digest for day in here),
+        sum(bool(day.summaries) and day.model == model.digest for day in here),
     )
 
 

@@ -9,7 +9,7 @@ from monitor.audio.devices import same_microphone
 from monitor.features.markers import MarkerFeatures
 from monitor.frontend.frames import NO_FRAMES, Frames, joined
 from monitor.model.model import Model
-from monitor.personal.baseline import VARIATION
+from monitor.personal.baseline import variation_of
 from monitor.personal.days import Day, Summary
 from monitor.personal.profile import Profile
 from monitor.personal.voiceprint import Voice, Voiceprint, space_digest
@@ -94,7 +94,7 @@ class Learner:
         if any(summary in day.summaries for day in (self.day, *self._profile.days())):  # the same recording again
             return
         summaries = (*self.day.summaries, summary)
-        if _has_risen(summaries):
+        if _has_risen(summaries, variation_of(self._model).per_second):
             self.day = structs.replace(self.day, summaries=summaries[:-_RUN], closed=True)
             return
         self._voice = self._voice + voice if self._voice else voice
@@ -102,10 +102,10 @@ class Learner:
         self.day = structs.replace(self.day, summaries=summaries, voice=direction, voice_space=space_digest())
 
 
-def _has_risen(summaries: tuple[Summary, ...]) -> bool:
+def _has_risen(summaries: tuple[Summary, ...], per_second: float) -> bool:
     first, latest = summaries[:-_RUN][: 2 * _RUN], summaries[-_RUN:]
     if not first:
         return False
-    variance = sum(VARIATION.per_second / sum(one.seconds for one in some) for some in (first, latest))
+    variance = sum(per_second / sum(one.seconds for one in some) for some in (first, latest))
     rise = fmean(one.value for one in latest) - fmean(one.value for one in first)
     return bool(rise > _RISE_DEVIATIONS * variance**0.5)

@@ -65,7 +65,7 @@ class Person:
     def baseline(self, microphone: str, others: Sequence[str] = (RECORDING,)) -> Baseline | None:
         """From that microphone's calibrations, or else from those of the first of the `others` that has any."""
         for source in (microphone, *others):
-            if found := learn_baseline(self.rested, self.days, self._model.digest, microphone, source):
+            if found := learn_baseline(self.rested, self.days, self._model, microphone, source):
                 return found
         return None
 

@@ -43,8 +43,9 @@ def test_iterations_are_lloyds():
 
 @pytest.mark.parametrize(("book", "bags"), [("a5", "a5_counts"), ("a5", "a5_norm1"), ("a10_log", "a10_log")])
 def test_bags_equal_openxbows(tmp_path, book, bags):
-    write_codebook(*read_codebook(shared(f"openxbow/codebook_{book}.txt")), tmp_path / "again.txt")
-    quantiser, weighting = read_codebook(tmp_path / "again.txt")
+    write_codebook(read_codebook(shared(f"openxbow/codebook_{book}.txt")), tmp_path / "again.txt")
+    words = read_codebook(tmp_path / "again.txt")
+    quantiser, weighting = words.quantiser, words.weighting
     llds = np.loadtxt(shared("openxbow/llds.csv"), str, delimiter=";", skiprows=1)
     for name, *expected in np.loadtxt(shared(f"openxbow/bags_{bags}.csv"), str, delimiter=";"):
         frames = llds[llds[:, 0] == name, 2:].astype(np.float32)

@@ -11,7 +11,7 @@ from sklearn.svm import SVR, LinearSVC, LinearSVR
 
 from monitor.model.model import fuse
 from training.features.block import Block
-from training.fitting import calibration, metrics
+from training.fitting import metrics
 from training.fitting.linear import Problem, fit_linear
 from training.fitting.penalties import Grouping
 from training.fitting.scaling import fit_scaling
@@ -56,7 +56,7 @@ def test_folded_weights_agree_with_scikit_learns_pipeline(tmp_path, pca, scaler)
 
 
 def test_a_tiny_c_still_gives_outputs_on_the_labels_scale(tmp_path):
-    assert metrics.rmse(LABELS[70:], fitted(tmp_path, LABELS, c=1e-6, output="raw")[:, 0]) < 0.9 * LABELS.std()
+    assert metrics.plain("rmse", LABELS[70:], fitted(tmp_path, LABELS, c=1e-6, output="raw")[:, 0]) < 0.9 * LABELS.std()
 
 
 def test_the_liblinear_kind_agrees_with_linear_svr(tmp_path):
@@ -89,33 +89,21 @@ def test_shrinkage_folds_into_the_weights():
 
 
 @given(st.integers(0, 999))
-def test_metrics_are_scipys_and_scikit_learns(seed):
-    a, b = np.random.default_rng(seed).integers(4, size=(2, 60))
-    assert metrics.spearman(a, b) == pytest.approx(stats.spearmanr(a, b)[0])
-    assert metrics.uar(a, b) == pytest.approx(reference.balanced_accuracy_score(a, b))
-    assert metrics.auc(a % 2, b) == pytest.approx(reference.roc_auc_score(a % 2, b))
+def test_weighted_metrics_are_scipys_and_scikit_learns_on_repeated_clips(seed):
+    a, b, times = np.random.default_rng(seed).integers(4, size=(3, 60))
+    x, y = np.repeat(a, times), np.repeat(b, times)
+    expected = {
+        "spearman": stats.spearmanr(x, y)[0],
+        "pearson": stats.pearsonr(x, y)[0],
+        "uar": reference.balanced_accuracy_score(x, y),
+        "mae": reference.mean_absolute_error(x, y),
+        "rmse": reference.root_mean_squared_error(x, y),
+        "ccc": 2 * np.cov(x, y, bias=True)[0, 1] / (x.var() + y.var() + (x.mean() - y.mean()) ** 2),
+    }
+    assert {name: metrics.weighted(name, a, b, times[None] * 1.0)[0] for name in expected} == pytest.approx(expected)
+    assert metrics.weighted("auc", a % 2, b, times[None] * 1.0)[0] == pytest.approx(reference.roc_auc_score(x % 2, y))
 
 
 def test_classes_are_fused_by_majority():
     outputs = [np.array([[9.0, -9, -9]]), np.array([[-1, -0.9, -1]]), np.array([[-1, -0.9, -1]])]
     assert fuse("classification", outputs).argmax() == 1
-
-
-def clips(seed, signal, count=300):
-    rng = np.random.default_rng(seed)
-    targets, speakers, seconds = rng.integers(1, 10, count) * 1.0, np.arange(count) % 30, rng.uniform(2, 20, count)
-    raw = signal * targets + rng.normal(size=30)[speakers] + rng.normal(size=count) * 3 / np.sqrt(seconds)
-    return calibration.HeldOutClips(raw, targets, speakers.astype(str), seconds)
-
-
-def test_chance_earns_no_gauge_and_a_signal_does():
-    assert sum(calibration.held_out_error(clips(seed, 0)).earned for seed in range(100)) <= 3
-    assert calibration.held_out_error(clips(0, 0.3)).earned
-
-
-def test_the_band_covers_nine_in_ten_of_new_errors():
-    seen, new = clips(0, 1, 3000), clips(1, 1, 3000)
-    slope, intercept = calibration.calibrate(seen, None)
-    band = calibration.measure_band(seen, slope * seen.raw + intercept, None)
-    inside = np.abs(slope * new.raw + intercept - new.targets) <= [band.half_width(one) for one in new.seconds]
-    assert 0.85 < inside.mean() < 0.95

@@ -91,7 +91,7 @@ def test_the_gauge_refuses_a_model_that_only_guesses(table, workers):
     def shuffle(corpus):
         return replace(corpus, labels=np.random.default_rng(0).permutation(corpus.labels))
 
-    with pytest.raises(SleepgaugeError, match="no better than guessing the mean"):
+    with pytest.raises(SleepgaugeError, match=r"no better than guessing the mean|beyond chance"):
         Monitor(trained(table, workers, change=shuffle).model)
 
 
@@ -176,12 +176,17 @@ def test_a_recipe_sets_the_sample_rate(table, workers):
 
 @pytest.mark.parametrize(
     ("recipe", "files"),
-    [("vetrab", ["seeds.csv", "table1.csv", "table2.csv", "table3.csv"]), ("compare19-boaw", ["table2.csv"])],
+    [
+        ("vetrab", ["pairs.csv", "seeds.csv", "table1.csv", "table2.csv", "table3.csv"]),
+        ("compare19-boaw", ["table2.csv"]),
+    ],
 )
 def test_a_study_writes_tables_with_intervals(table, cache, tmp_path, recipe, files):
     settings = "--set", "codebook.size=16,32", "--set", "codebook.seeds=4", "--set", "study.resamples=20"
     run("study", recipe, "--data", table, "--out", tmp_path / "s", "--cache", cache, *settings)
-    assert sorted(path.name for path in (tmp_path / "s").glob("*.csv")) == files
+    assert sorted(path.name for path in (tmp_path / "s").glob("*.csv")) == sorted(
+        [*files, "predictions.csv", "systems.csv"]
+    )
     row = next(csv.DictReader((tmp_path / "s" / "table2.csv").read_text().splitlines()))
     assert 0.5 < float(row["spearman_devel_low"]) <= float(row["spearman_devel_high"]) <= 1
     assert "<svg" in (tmp_path / "s" / "report.html").read_text("utf-8")
@@ -194,7 +199,7 @@ def test_exported_llds_and_codebook_give_the_exported_bags(table, workers, tmp_p
     outputs = "--llds", tmp_path / "l.csv", "--bags", tmp_path / "b.arff", "--save-codebook", tmp_path / "c.txt"
     run("features", table.with_name("s0_1.wav"), "--model", tmp_path / "m", "--member", "2", *outputs)
     frames = np.loadtxt(tmp_path / "l.csv", np.float32, delimiter=";", skiprows=1, usecols=range(2, 132))
-    quantiser = read_codebook(tmp_path / "c.txt")[0]
+    quantiser = read_codebook(tmp_path / "c.txt").quantiser
     lines = (tmp_path / "b.arff").read_text().splitlines()
     (tmp_path / "numbers.arff").write_text("\n".join([*lines[:2], *lines[3:-1], lines[-1].partition(",")[2]]))
     (bag,), _ = arff.loadarff(tmp_path / "numbers.arff")  # SciPy reads no string column

@@ -8,100 +8,139 @@ import numpy as np
 
 from monitor.cli.process import say
 from monitor.model.file import load_model, model_path, save_model
-from monitor.model.model import Card
+from monitor.model.model import Model
 from monitor.model.scales import Scale
 from monitor.outputs.text import printable
 from monitor.storage.files import check_outputs
 from training import evaluate as evaluating
 from training import train as training
 from training.cli.common import columns_for, print_table, workers_for
-from training.recipe import load_recipe
-from training.reports.evaluation import summary_table, write_evaluation, write_predictions
-
-_MOST_COLUMNS = 8  # a wider table is printed on its side
+from training.recipe import Recipe, load_recipe
+from training.reports.predictions import write_held_out, write_predictions
+from training.reports.summary import breakdown_table, coverage_text, figure_text, figures_table, outlook
 
 
 def train(options: Namespace) -> None:
-    recipe = load_recipe(options.recipe, options.set)
+    recipe = _recipe(options)
     predictions = options.predictions or options.out.with_name(f"{options.out.name}.predictions.csv")
+    held_out = options.out.with_name(f"{options.out.name}.held-out.csv")
     with workers_for(options) as workers:
-        check_outputs([options.out, predictions], [*options.data, options.recipe])
-        corpus = training.corpus_for(recipe, options.data, workers, columns_for(options))
-        check_outputs([options.out, predictions], corpus.sources)
+        check_outputs([options.out, predictions, held_out], [*options.data, options.recipe, options.features])
+        corpus = training.corpus_for(recipe, options.data, workers, columns_for(options), options.features)
+        check_outputs([options.out, predictions, held_out], corpus.sources)
         trained = training.train(recipe, corpus, workers)
     save_model(trained.model, options.out)
-    _print_card(trained.model.card)
+    _print_card(trained.model)
+    for note in trained.notes:
+        say(note)
     say(f"Wrote {options.out}.")
-    tested = (corpus.partitions == "test") & (recipe.split.by == "partitions")
-    wanted = np.union1d(trained.rows, np.flatnonzero(tested | np.isnan(corpus.labels)))
-    if len(wanted) or options.predictions:
-        count = write_predictions(predictions, trained.model, corpus, trained.rows, trained.outputs, wanted)
+
+    corpus, rows, outputs = trained.corpus, trained.rows, trained.outputs
+    parts = {"held out" if trained.folds else "devel": trained.held_out, "test": (rows, outputs)}
+    count = write_held_out(held_out, corpus, {part: {"prediction": found} for part, found in parts.items()})
+    say(f"Wrote {count} held-out predictions, with their labels, to {held_out}.")
+    wanted = np.isnan(corpus.labels) | ((corpus.partitions == "test") & (recipe.split.by == "partitions"))
+    wanted[rows] = True
+    if options.predictions and not trained.plan.on_partitions:
+        rows, outputs = np.append(rows, trained.held_out[0]), np.vstack([outputs, trained.held_out[1]])
+        wanted[:] = True
+    elif options.predictions and not wanted.any():
+        (rows, outputs), wanted = trained.held_out, np.isin(np.arange(len(wanted)), trained.held_out[0])
+    if wanted.any():
+        count = write_predictions(predictions, corpus, rows, outputs, np.flatnonzero(wanted))
         say(f"Wrote {count} predictions to {predictions}.")
 
 
-def _print_card(card: Card) -> None:
-    def figures(found: dict[str, Any]) -> str:
-        text = ", ".join(f"{name} {value:.3f}" for name, value in found.items() if isinstance(value, float))
-        if "within_speaker" in found:
-            text += f"; within speakers: {figures(found['within_speaker'])}"
-        return text + (f" (rounded as in the paper: {figures(found['rounded'])})" if "rounded" in found else "")
+def _recipe(options: Namespace) -> Recipe:
+    """A table of features is one more system."""
+    recipe = load_recipe(options.recipe, options.set)
+    if options.features and "table" not in recipe.systems:
+        return msgspec.structs.replace(recipe, systems=(*recipe.systems, "table"))
+    return recipe
 
+
+def _print_card(model: Model) -> None:
+    card = model.card
     scale = f" on the {card.scale} scale" if card.task == "regression" else ""
     print(printable(f"{card.name}: {card.task}{scale}"))
     for chosen in card.metrics["chosen"]:
         cost = "" if chosen["system"] == "functionals" else f", C = {chosen['c']:g}"
         print(f"Chosen: {chosen['system']}, {chosen['setting']}{cost}")
-    print(f"Held out, by {card.metrics['method']}: {figures(card.metrics['held_out'])}")
+    if "devel" in card.metrics:
+        print(f"Devel, which chose that: {_in_a_line(card.metrics['devel'])}")
+    _print_figures(f"Held out, by {card.metrics['method']}", card.metrics["held_out"])
     for number, found in enumerate(card.metrics.get("other_corpora", ()), 2):
-        print(f"Likewise, corpus {number}: {figures(found)}")
+        _print_figures(f"Likewise, corpus {number}", found)
     if "test" in card.metrics:
-        print(f"Test: {figures(card.metrics['test'])}")
+        _print_figures("Test", card.metrics["test"])
     if card.held_out:
-        print(f"Held-out error {card.held_out.error:.2f}; guessing the mean gives {card.held_out.error_of_mean:.2f}.")
-        if not card.held_out.earned:
-            say("That is no better than the mean, or only by chance, so the gauge will refuse this model.")
+        print(f"\nHeld-out error {card.held_out.error:.2f}; guessing the mean gives {card.held_out.error_of_mean:.2f}.")
+        for line in (
+            outlook(card) if model.running else ["This model is for `score` and `evaluate`, not for the gauge."]
+        ):
+            say(line)
         if card.scale is Scale.LABEL:
             say("The scale is the labels' own. If they are KSS ratings, say so with --set scale=kss.")
+
+
+def _in_a_line(found: dict[str, Any]) -> str:
+    text = ", ".join(
+        f"{name} {figure_text(found[name])}" for name in ("spearman", "pearson", "uar", "auc") if name in found
+    )
+    return f"{text} (rounded as in the paper: {_in_a_line(found['rounded'])})" if "rounded" in found else text
+
+
+def _print_figures(title: str, found: dict[str, Any]) -> None:
+    print(f"\n{title}: {_in_a_line(found)}")
+    print_table(*figures_table(found))
+    if text := coverage_text(found):
+        print(text)
 
 
 def evaluate(options: Namespace) -> None:
     model = load_model(options.model)
     outputs = options.report, options.predictions
-    check_outputs(outputs, [options.data, model_path(options.model)])
+    check_outputs(outputs, [options.data, model_path(options.model), options.features])
     with workers_for(options) as workers:
-        evaluation = evaluating.evaluate(model, options.data, workers, columns_for(options), options.partition)
-    corpus, summary = evaluation.corpus, evaluation.summary()
+        evaluation = evaluating.evaluate(
+            model, options.data, workers, columns_for(options), options.partition, options.features
+        )
+    corpus, summary = evaluation.corpus, evaluation.summary
     check_outputs(outputs, corpus.sources)
     if options.json:
         print(msgspec.json.encode(summary).decode())
     else:
-        print_table(*summary_table(summary))
-    for note in evaluation.notes:
+        print_table(*breakdown_table(summary))
+        _print_figures("With 95% intervals", summary)
+    for note in summary["notes"]:
         say(note)
     if options.report:
+        from training.reports.evaluation import write_evaluation  # matplotlib is slow to import
+
         write_evaluation(evaluation, options.report)
     if options.predictions:
         every = np.flatnonzero((corpus.partitions == options.partition) | (options.partition is None))
-        write_predictions(options.predictions, model, corpus, evaluation.rows, evaluation.outputs, every)
+        write_predictions(options.predictions, corpus, evaluation.rows, evaluation.outputs, every)
 
 
 def study(options: Namespace) -> None:
     from training.studies.study import FILE_NAMES
     from training.studies.study import study as run_study
 
-    recipe = load_recipe(options.recipe, options.set)
+    recipe = _recipe(options)
     if any(text.strip().lower().startswith("codebook.size") for text in options.set):  # the sizes to sweep
         sweep = msgspec.structs.replace(recipe.study, sizes=recipe.codebook.sizes)
         recipe = msgspec.structs.replace(recipe, study=sweep)
     outputs = [options.out / name for name in FILE_NAMES]
-    check_outputs(outputs, [*options.data, options.recipe])
+    check_outputs(outputs, [*options.data, options.recipe, options.features])
     with workers_for(options) as workers:
-        corpus = training.corpus_for(recipe, options.data, workers, columns_for(options))
+        corpus = training.corpus_for(recipe, options.data, workers, columns_for(options), options.features)
         check_outputs(outputs, corpus.sources)
         tables = run_study(recipe, corpus, options.out, workers)
     for table in tables:
         print(f"\n{table.title}")
-        cells = [table.header, *table.text_rows()]
-        header, *rows = zip(*cells, strict=True) if len(table.header) > _MOST_COLUMNS else cells
-        print_table(header, rows)
-    say(f"Wrote {options.out / 'report.html'} and a CSV file for each table.")
+        for piece in table.pieces(intervals=table.name in ("systems", "pairs")):
+            print_table(*piece)
+        if table.note:
+            print(table.note)
+    say(f"Wrote {options.out / 'report.html'}, predictions.csv and a CSV file for each table.")

@@ -8,7 +8,10 @@ from rich.console import Console
 
 from monitor.outputs.text import printable
 from training.corpus.rows import Columns
+from training.reports.summary import Cell
 from training.work.workers import Workers, open_workers
+
+_LONG_TITLE = 12
 
 
 def workers_for(options: Namespace) -> AbstractContextManager[Workers]:
@@ -17,13 +20,18 @@ def workers_for(options: Namespace) -> AbstractContextManager[Workers]:
 
 
 def columns_for(options: Namespace) -> Columns:
-    return Columns(
-        options.file_column, options.label_column, options.speaker_column, options.partition_column, options.day_column
-    )
+    roles = ("file", "label", "speaker", "partition", "day", "visit", "time")
+    return Columns(**{role: getattr(options, f"{role}_column") for role in roles}, groups=tuple(options.group_column))
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for first, *rest in cells:
-        print("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]))
+def print_table(header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
+    """A cell that is a pair has its second part on a line of its own. Long titles take two lines."""
+    titles = [tuple(name.rsplit(" ", 1)) if len(name) > _LONG_TITLE and " " in name else name for name in header]
+    lines = []
+    for row in (titles, *rows):
+        lines.append([printable(cell if isinstance(cell, str) else cell[0]) for cell in row])
+        if not all(isinstance(cell, str) for cell in row):
+            lines.append(["" if isinstance(cell, str) else printable(cell[1]) for cell in row])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for first, *rest in lines:
+        print("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip())

@@ -23,6 +23,11 @@ class Segment:
     channel: int | None = None
     track: int | None = None
 
+    @property
+    def title(self) -> str:
+        """To follow a file's name."""
+        return "".join(f" {name}={value:g}" for name, value in vars(self).items() if value)
+
 
 @dataclass(frozen=True)
 class Clip:

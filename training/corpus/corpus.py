@@ -1,5 +1,6 @@
 """A checked corpus, and the one way to get one."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from training.corpus import labels
 from training.corpus.clip import Clip, Segment
 from training.corpus.folders import read_folder
 from training.corpus.labels import Target
+from training.corpus.own_features import OwnFeatures, read_own_features
 from training.corpus.rows import Columns, Listing, Row
 from training.corpus.table import read_table
 from training.work.cache import Cache, file_key, key
@@ -37,6 +39,7 @@ class Corpus:
     """Parallel columns. `labels` are ratings or numbers of `classes`, and NaN where there is none.
 
     `listed` has every row as it was given, with its place in those columns; rows with the same audio share one.
+    Where `speakers` were inferred from the voices, `voices` has a point for each clip.
     """
 
     names: list[str]
@@ -51,6 +54,11 @@ class Corpus:
     classes: tuple[str, ...]
     listed: list[tuple[Row, int]]
     tables: list[Path]
+    visits: NDArray[np.str_]  # empty where unknown
+    hours: Floats  # of the day; NaN where unknown
+    groups: dict[str, NDArray[np.str_]]  # such as sex
+    own_features: OwnFeatures | None = None
+    voices: Floats | None = None
 
     @property
     def sources(self) -> list[Path]:
@@ -58,8 +66,17 @@ class Corpus:
         return [row.path for row, _ in self.listed] + self.tables
 
 
+def speaker_digest(name: str) -> str:
+    """Enough to know an id again, without spelling it out in a model file."""
+    return hashlib.sha256(f"speaker {name}".encode(errors="replace")).hexdigest()[:6]
+
+
 def load_corpus(
-    paths: Path | Sequence[Path], workers: Workers, target: Target = Target(), columns: Columns = Columns()
+    paths: Path | Sequence[Path],
+    workers: Workers,
+    target: Target = Target(),
+    columns: Columns = Columns(),
+    features: Path | None = None,
 ) -> Corpus:
     """Read one or more tables or corpus folders, and check all of it. Raises one error that lists every problem."""
     paths = [paths] if isinstance(paths, Path) else list(paths)
@@ -75,10 +92,11 @@ def load_corpus(
     says_kss = all(listing.says_kss for listing in listings if listing is listings[0] or _has_labels(listing))
     scale = (target.scale or (Scale.KSS if says_kss else Scale.LABEL)) if regression else Scale.LABEL
     classes: tuple[str, ...] = ()
+    notes = [note for listing in listings for note in listing.notes]
     if target.ignored:
         values = np.full(len(rows), np.nan)
     elif regression:
-        values = labels.numbers(rows, scale, problems)
+        values = labels.numbers(rows, scale, problems, notes)
     else:
         values, classes = labels.classes(rows, target, problems)
     speakers = np.array([row.speaker.casefold() for row in rows], dtype=str)
@@ -86,7 +104,7 @@ def load_corpus(
     problems += _grouping_problems(rows, values, speakers, partitions)
 
     inspected = _inspect_all(rows, workers)
-    notes, first_with = [note for listing in listings for note in listing.notes], dict[str, int]()
+    first_with: dict[str, int] = {}
     for at, (row, found) in enumerate(zip(rows, inspected, strict=True)):
         notes += found.messages
         if found.problem:
@@ -106,6 +124,7 @@ def load_corpus(
     for note in dict.fromkeys(notes):
         workers.say(note)
     kept, place = list(first_with.values()), {sound: at for at, sound in enumerate(first_with)}
+    groupings = dict.fromkeys(name for row in rows for name in row.groups)
     return Corpus(
         [rows[at].title for at in kept],
         [Clip(rows[at].path, inspected[at].digest, rows[at].segment) for at in kept],
@@ -118,7 +137,11 @@ def load_corpus(
         scale,
         classes,
         [(row, place[found.sound]) for row, found in zip(rows, inspected, strict=True)],
-        [listing.table for listing in listings if listing.table],
+        [table for table in (*(listing.table for listing in listings), features) if table],
+        np.array([rows[at].visit.casefold() for at in kept], dtype=str),
+        np.array([rows[at].hour for at in kept]),
+        {name: np.array([rows[at].groups.get(name, "").casefold() for at in kept], dtype=str) for name in groupings},
+        read_own_features(features, [rows[at] for at in kept], columns) if features else None,
     )
 
 

@@ -10,12 +10,13 @@ import numpy as np
 
 from monitor.errors import SleepgaugeError
 from monitor.model.model import Task
-from monitor.model.scales import Scale
+from monitor.model.scales import RATING_RANGE, Scale
 from monitor.units import Floats
 from training.corpus.rows import Row
 
 _MISSING = {"", "?", "nan", "na", "n/a", "#n/a", "null", "-"}
 _MAX_CLASSES = 100
+_HIGHEST_KSS = 10
 _LARGEST_LABEL = 1e9
 
 
@@ -30,7 +31,12 @@ class Target:
     ignored: bool = False  # for work that needs only the audio
 
 
-def numbers(rows: Sequence[Row], scale: Scale, problems: list[str]) -> Floats:
+def nine_steps(ratings: Floats) -> Floats:
+    """Some studies add a tenth step to the KSS."""
+    return np.where((ratings > RATING_RANGE[1]) & (ratings <= _HIGHEST_KSS), RATING_RANGE[1], ratings)
+
+
+def numbers(rows: Sequence[Row], scale: Scale, problems: list[str], notes: list[str]) -> Floats:
     """The rows' ratings, NaN where there is none."""
     values = np.full(len(rows), np.nan)
     for at, row in enumerate(rows):
@@ -46,11 +52,21 @@ def numbers(rows: Sequence[Row], scale: Scale, problems: list[str]) -> Floats:
             value = math.nan
         if not abs(value) < _LARGEST_LABEL:
             problems.append(f"{row.where}: the label '{text}' is not a number. For classes, set the task.")
+        elif scale is Scale.KSS and (rating := float(nine_steps(np.array(value)))) != value:
+            values[at] = rating
+            notes.append("Ratings above 9, as the ten-step KSS has them, count as 9.")
         elif (limits := scale.traits.label_limits) and not limits[0] <= value <= limits[1]:
             problems.append(f"{row.where}: the label {text} is off the scale of {limits[0]:g} to {limits[1]:g}.")
         else:
             values[at] = value
     return values
+
+
+def as_written(rows: Sequence[Row]) -> list[str] | list[float]:
+    """The rows' labels: as numbers if they all are, and else as text. A missing one is NaN or empty."""
+    problems: list[str] = []
+    values: list[float] = numbers(rows, Scale.LABEL, problems, []).tolist()
+    return ["" if row.label.lower() in _MISSING else row.label for row in rows] if problems else values
 
 
 def classes(rows: Sequence[Row], target: Target, problems: list[str]) -> tuple[Floats, tuple[str, ...]]:

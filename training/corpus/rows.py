@@ -1,5 +1,6 @@
 """A corpus as its reader found it, before any check."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,9 @@ class Columns:
     speaker: str | None = None
     partition: str | None = None
     day: str | None = None
+    visit: str | None = None
+    time: str | None = None
+    groups: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,14 @@ class Row:
     partition: str = ""
     day: str = ""
     segment: Segment = Segment()
+    visit: str = ""
+    hour: float = math.nan  # of the day
+    groups: dict[str, str] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
         """The name, and which part of the file is meant."""
-        return self.name + "".join(f" {name}={value:g}" for name, value in vars(self.segment).items() if value)
+        return self.name + self.segment.title
 
 
 @dataclass(frozen=True)

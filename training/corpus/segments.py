@@ -28,6 +28,10 @@ class SegmentColumns:
             self._times.pop("duration", None)
         self._numbers = {role: header.index(role) for role in ("channel", "track") if role in header}
 
+    @property
+    def places(self) -> set[int]:
+        return {*(at for at, _ in self._times.values()), *self._numbers.values()}
+
     def read(self, cells: list[str]) -> Segment:
         """Raises `ValueError` with a message for the user."""
 

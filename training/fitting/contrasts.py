@@ -1,18 +1,21 @@
 """Which differences between clips a regression learns from, and how much each counts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.units import Floats, Ints, Mask
 from training.recipe import Labels
 
 
-def centred(values: Floats, groups: Ints) -> Floats:
+def centred(values: Floats, groups: NDArray[Any]) -> Floats:
     """Less the mean of each row's group."""
-    found = values.copy()
-    for group in np.unique(groups):
-        found[groups == group] -= values[groups == group].mean(axis=0)
+    numbers, counts = np.unique(groups, return_inverse=True, return_counts=True)[1:]
+    found, order, stops = values.copy(), np.argsort(numbers, kind="stable"), counts.cumsum()
+    for rows in np.split(order, stops)[:-1]:
+        found[rows] -= values[rows].mean(axis=0)
     return found
 
 

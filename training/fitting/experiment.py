@@ -13,19 +13,21 @@ from monitor.features.kinds import KINDS
 from monitor.features.running import RunningFeatures
 from monitor.model.model import System
 from monitor.stream.score import why_unread
-from monitor.units import Arrays, Floats, Ints, Mask
+from monitor.units import FRAME_RATE, Arrays, Floats, Ints, Mask
 from training.corpus.corpus import Corpus
 from training.features.block import Block
 from training.features.frames import CorpusFrames, FrameRecipe, functionals_and_frames
-from training.features.representations import require_torch
+from training.features.voices import with_inferred_speakers
 from training.features.whole import describe_clips
 from training.fitting.linear import Problem, fit_linear
+from training.fitting.normalisation import reference_clips
 from training.fitting.penalties import Grouping
 from training.fitting.splits import Plan, Split, plan_splits
 from training.recipe import Recipe, Regressor
 from training.work.cache import Entry
 from training.work.workers import Workers
 
+_FORM = 3  # of a cached fit
 _LABEL_BANDS = 3  # a speaker's low, middle and high clips each form a group
 _GROUP_CLIPS = 25  # stands in for a speaker where there are no ids
 
@@ -50,14 +52,20 @@ class Fit:
     devel: Floats
     test: Floats
     cost: float
+    levels: Floats  # this and the next are as `fit_linear` gives them
+    scales: Floats
     components: int = 0
     members: list["Fit"] = field(default_factory=list)
+
+    def like(self, scale: Floats) -> "Fit":
+        """With a system and test outputs on another fit's `scale`, so that one calibration serves both."""
+        gain, offset = self.scales[1, 0] / scale[0], (self.scales[1, 1] - scale[1]) / scale[0]
+        system = System(self.system.features, gain * self.system.weights, gain * self.system.bias + offset)
+        return replace(self, system=system, test=gain * self.test + offset, levels=gain * self.levels)
 
 
 class Experiment:
     def __init__(self, recipe: Recipe, corpus: Corpus, workers: Workers) -> None:
-        if "audeep" in recipe.systems:
-            require_torch()
         self.recipe, self.corpus, self.workers = recipe, corpus, workers
         self._check_corpora()
         self._days = (
@@ -66,6 +74,9 @@ class Experiment:
             & bool(recipe.augment.day_penalty or recipe.augment.content_penalty)
         )
         self.plan(np.ones(len(corpus.clips), bool))  # fails now if it would fail after the LLDs
+        corpus = self.corpus = with_inferred_speakers(corpus, workers, recipe.front_end)
+        if recipe.normalise.by != "none":
+            reference_clips(corpus, np.ones(len(corpus.clips), bool), str(recipe.normalise.visit))  # likewise
         fitted = corpus.labels[corpus.partitions != "test"] if recipe.split.by == "partitions" else corpus.labels
         fitted = fitted[~np.isnan(fitted)]
         limits = corpus.scale.traits.label_limits or (float(fitted.min()), float(fitted.max()))
@@ -77,18 +88,19 @@ class Experiment:
         whole = bool((fitted % 1 == 0).all() and limits[1] - limits[0] > 1)
         people = _numbered(corpus.origins, corpus.speakers)
         days = np.where(self._days, _numbered(people, corpus.days), -1)
-        grouping = Grouping(corpus.origins, people, groups, days, self._days | (corpus.labels == sum(limits) / 2))
-        self.problem = Problem(
-            recipe.task,
-            len(corpus.classes),
-            corpus.labels,
-            grouping,
-            limits,
-            whole,
-            recipe.regressor,
-            recipe.augment,
-            recipe.labels,
-        )
+        self.grouping = Grouping(corpus.origins, people, groups, days, self._days | (corpus.labels == sum(limits) / 2))
+        self._scale = limits, whole
+
+    @cached_property
+    def problem(self) -> Problem:
+        recipe, corpus = self.recipe, self.corpus
+        settings = *self._scale, recipe.regressor, recipe.augment, recipe.labels
+        problem = Problem(recipe.task, len(corpus.classes), corpus.labels, self.grouping, *settings)
+        if recipe.normalise.by == "none":
+            return problem
+        reference = reference_clips(corpus, self.usable, str(recipe.normalise.visit))
+        # A rested visit is its speaker's calibration, and nothing is scored on what it was calibrated on.
+        return replace(problem, reference=reference, scored=~reference if recipe.normalise.by == "visit" else None)
 
     def _check_corpora(self) -> None:
         corpus, settings = self.corpus, self.recipe.labels
@@ -97,6 +109,8 @@ class Experiment:
             raise SleepgaugeError("A corpus without labels comes before one with labels. Give it to --data last.")
         if settings.weights and len(settings.weights) < len(labelled):
             raise SleepgaugeError(f"There are {len(labelled)} labelled corpora. Give labels.weights one for each.")
+        if "table" in self.recipe.systems and corpus.own_features is None:
+            raise SleepgaugeError("The system `table` needs your features. Name their file with --features.")
         if settings.within_speaker and len(np.unique(corpus.speakers)) < 2:
             raise SleepgaugeError("labels.within_speaker needs two or more speakers. Add a speaker column.")
 
@@ -111,7 +125,7 @@ class Experiment:
         if "functionals" in self.recipe.systems:
             _ = self.functionals  # first, since that pass leaves the frames in the cache
         recipe = FrameRecipe(self.recipe.front_end, self.recipe.narrowband, self.recipe.augment.copies)
-        return CorpusFrames(self.corpus.clips, self.problem.grouping.groups, recipe, self.workers)
+        return CorpusFrames(self.corpus.clips, self.grouping.groups, recipe, self.workers)
 
     @property
     def uses_frames(self) -> bool:
@@ -131,13 +145,14 @@ class Experiment:
             )
         return usable
 
+    @property
+    def seconds(self) -> Floats:
+        """Of each clip's frames. A model without frames counts each clip as one second."""
+        return self.frames.lengths[:, 0] / FRAME_RATE if self.uses_frames else np.ones(len(self.corpus.clips))
+
     def plan(self, usable: Mask | None = None, *, chooses: bool = False) -> Plan:
-        recipe = self.recipe
-        options = len(recipe.regressor.costs) * len(recipe.codebook.sizes) * len(recipe.codebook.methods)
-        chooses |= options > 1 or "audeep" in recipe.systems
-        return plan_splits(
-            self.corpus, self.usable if usable is None else usable, recipe.split, self._days, chooses=chooses
-        )
+        usable, recipe = self.usable if usable is None else usable, self.recipe
+        return plan_splits(self.corpus, usable, recipe.split, self._days, chooses=chooses or recipe.chooses)
 
     def choose(self, fits: Sequence[Fit], split: Split) -> list[Fit]:
         """The best variant of each system, by devel alone."""
@@ -153,7 +168,7 @@ class Experiment:
         tasks = []
         for variant in variants:
             problem = replace(self.problem, regressor=variant.regressor or self.problem.regressor)
-            entry = workers.cache.entry("fits", [block.key for block in variant.blocks], problem, split, pca)
+            entry = workers.cache.entry("fits", [block.key for block in variant.blocks], problem, split, pca, _FORM)
             tasks.append(partial(_cached_fit, entry, variant.blocks, problem, split, pca))
         clips, size = len(split.train) + len(split.devel), max(variant.blocks[0].size for variant in variants)
         copies = self.recipe.augment.copies
@@ -166,6 +181,8 @@ class Experiment:
                 found["devel"],
                 found["test"],
                 float(found["cost"]),
+                found["levels"],
+                found["scales"],
                 int(found["components"]),
             )
             for variant, found in zip(variants, workers.run("SVMs", tasks, bytes_each=memory), strict=True)

@@ -48,5 +48,7 @@ def fit_ensemble(
         np.mean([member.devel for member in members], axis=0),
         np.mean([member.test for member in members], axis=0),
         sorted(member.cost for member in members)[len(members) // 2],
+        np.mean([member.levels for member in members], axis=0),
+        np.mean([member.scales for member in members], axis=0),
         members=members,
     )

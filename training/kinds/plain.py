@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from monitor.features.base import Features
 from monitor.features.kinds import KINDS
 from monitor.features.running import RunningFeatures
 from monitor.units import Floats
@@ -18,7 +19,15 @@ def fit(kind: str, experiment: Experiment, split: Split, workers: Workers) -> li
     recipe, clips = experiment.recipe, experiment.corpus.clips
     samples = (clips[row].read(recipe.front_end.sample_rate) for row in split.basis)
     features = KINDS[kind].learn(samples, recipe.front_end, reads_narrowband=recipe.narrowband)
-    entries = dict(zip(clips, experiment.frames.entries, strict=True)) if experiment.uses_frames else {}
+    block = block_of(kind, features, experiment, workers)
+    return experiment.solve(kind, [Variant(f"{features.size} features", features, [block])], split, workers)
+
+
+def block_of(kind: str, features: Features, experiment: Experiment, workers: Workers) -> Block:
+    """The features of every clip and, if they are made from frames, of its copies."""
+    clips, entries = experiment.corpus.clips, {}
+    if isinstance(features, RunningFeatures):
+        entries = dict(zip(clips, experiment.frames.entries, strict=True))
 
     def describe(clip: Clip) -> Floats:
         """(1 + copies, size). Zeros stand for a clip without speech, which no split uses."""
@@ -27,8 +36,7 @@ def fit(kind: str, experiment: Experiment, split: Split, workers: Workers) -> li
             found = [features.describe(features.encode(frames)) if len(frames) else None for frames in versions]
         else:
             found = [features.of_clip(clip.read(features.sample_rate))]
-        return np.stack([np.zeros(features.size) if vector is None else vector for vector in found])
+        return np.array([np.zeros(features.size) if vector is None else vector for vector in found], np.float32)
 
     settings = features.settings, features.arrays, [entry.key for entry in entries.values()]
-    block = Block(describe_clips(kind.capitalize(), describe, settings, clips, workers), features.size)
-    return experiment.solve(kind, [Variant(f"{features.size} features", features, [block])], split, workers)
+    return Block(describe_clips(kind.capitalize(), describe, settings, clips, workers), features.size)

@@ -1,1 +1,1 @@
-"""The tables of the two papers, for any corpus."""
+"""The tables of the two papers, and systems side by side, for any corpus."""

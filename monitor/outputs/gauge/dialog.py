@@ -151,7 +151,10 @@ class Dialog:
         else:
             run.refresh()
             self._close(
-                run, f"Saved your check-in, KSS {rating}." if rating else "Calibrated: 50 now means you when rested."
+                run,
+                f"Saved your check-in, KSS {rating}."
+                if rating
+                else "Calibrated: the gauge now compares you with yourself.",
             )
 
     def _close(self, run: Run, message: str = "") -> None:

@@ -34,7 +34,14 @@ def alerts(run: Run, alerter: Alerter, reading: Reading | None, *, has_keys: boo
             "on; this one repeats: press a to acknowledge it, or s to snooze",
             "on; a acknowledges, s snoozes",
         )
-    number = adapted.model.card.scale.number(threshold)
+    card = adapted.model.card
+    number, reach = card.scale.number(threshold), card.held_out and card.held_out.reach
+    if reach and reach[1] < threshold and not card.scale.traits.is_relative:
+        highest = card.scale.number(reach[1])
+        return False, (
+            f"from {number}, but this model seldom reads over {highest}; lower --alert-threshold",
+            f"from {number}; it seldom passes {highest}",
+        )
     return True, (f"on, for speech that stays above {number}", f"on, above {number}")
 
 

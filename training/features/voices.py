@@ -1,0 +1,117 @@
+"""Groups of like voices, to stand in for speakers where a corpus names none.
+
+Short clips in many moods cannot be sorted by speaker cleanly: a group holds several, and a speaker lies in several.
+`fitting.evidence` allows for that. `python -m benchmarks.evidence` measures both.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.cluster import hierarchy
+
+from monitor.frontend.settings import FrontEndSettings
+from monitor.frontend.smile import ENERGY, F0, MFCC, RASTA
+from monitor.personal.voiceprint import Voice, bundled_space
+from monitor.units import SAMPLE_RATE, Arrays, Floats, Ints
+from training.corpus.corpus import Corpus
+from training.features.frames import CorpusFrames, FrameRecipe
+from training.work.cache import Entry
+from training.work.workers import Workers
+
+_CLIPS_PER_GROUP = 50
+_LEAST_GROUPS = 3
+_MOST_CLUSTERED = 4000  # the rest join the nearest group
+_CLIPS_PER_TASK = 64
+_LOUD_SHARE, _QUIET_QUANTILE = 0.15, 0.12  # of the loud frames' energy; of all frames
+_ONE_VOICE = 0.55  # the mean cosine; corpora of one studio reach 0.3
+_WEIGHTS = {"direction": 1.0, "speech": 0.8, "room": 0.5}  # the room tells sittings apart, and so people
+_SHRINKAGE = 0.3
+
+
+def with_inferred_speakers(
+    corpus: Corpus, workers: Workers, front_end: FrontEndSettings = FrontEndSettings()
+) -> Corpus:
+    """A regression corpus without speakers gets them, unless it is all one voice. No group spans two partitions.
+
+    Groups that are neighbours by name sound alike. The frames of `front_end` are used if they are plain ones.
+    """
+    if corpus.task != "regression" or any(corpus.speakers) or len(corpus.clips) < 2 * _LEAST_GROUPS:
+        return corpus
+    if front_end.level or front_end.gate or front_end.sample_rate != SAMPLE_RATE:
+        front_end = FrontEndSettings()  # level normalisation hides the room
+    entries = CorpusFrames(corpus.clips, np.zeros(len(corpus.clips), int), FrameRecipe(front_end), workers).entries
+    tasks = []
+    for start in range(0, len(entries), _CLIPS_PER_TASK):
+        some = entries[start : start + _CLIPS_PER_TASK]
+        tasks.append(
+            partial(_describe, some, workers.cache.entry("speakers", [one.key for one in some], bundled_space()))
+        )
+    pieces = workers.run("Voices", tasks)
+    parts = {name: np.concatenate([piece[name] for piece in pieces]) for name in _WEIGHTS}
+    if np.square(parts["direction"].mean(axis=0)).sum() >= _ONE_VOICE:
+        return corpus
+    voices, speakers = (
+        np.zeros((len(entries), sum(part.shape[1] for part in parts.values()))),
+        corpus.speakers.astype("U32"),
+    )
+    for partition in np.unique(corpus.partitions):
+        rows = np.flatnonzero(corpus.partitions == partition)
+        voices[rows] = embed({name: part[rows] for name, part in parts.items()})
+        speakers[rows] = [f"{partition} voice {number + 1:04}".strip() for number in group(voices[rows])]
+    workers.say(f"There are no speaker ids, so {len(set(speakers))} groups of like voices stand in for speakers.")
+    return replace(corpus, speakers=speakers, voices=voices)
+
+
+def embed(parts: Arrays) -> Floats:
+    """Points of length one, from what sets each of these clips apart from the others."""
+    points = [
+        weight * (_unit(parts[name] - parts[name].mean(axis=0)) if name == "direction" else _whitened(parts[name]))
+        for name, weight in _WEIGHTS.items()
+    ]
+    return _unit(np.hstack(points))
+
+
+def group(points: Floats) -> Ints:
+    """A number for each point, by Ward's method. Numbers follow the order of its tree."""
+    if len(points) <= _LEAST_GROUPS:
+        return np.arange(len(points))
+    some = np.sort(np.random.default_rng(0).permutation(len(points))[:_MOST_CLUSTERED])
+    tree = hierarchy.linkage(points[some], "ward")
+    count = min(max(_LEAST_GROUPS, len(points) // _CLIPS_PER_GROUP), len(some) // 2)
+    numbers = hierarchy.fcluster(tree, count, "maxclust") - 1
+    centres = _unit(np.array([points[some[numbers == number]].mean(axis=0) for number in range(numbers.max() + 1)]))
+    found: Ints = (points @ centres.T).argmax(axis=1)
+    found[some] = numbers
+    return found
+
+
+def _describe(sources: list[Entry], target: Entry) -> Arrays:
+    def compute() -> Arrays:
+        columns = zip(*(_statistics(source.read()["frames"]) for source in sources), strict=True)
+        return {name: np.nan_to_num(column) for name, column in zip(_WEIGHTS, map(np.array, columns), strict=True)}
+
+    return target.get(compute)
+
+
+def _statistics(frames: Floats) -> tuple[Floats, Floats, Floats]:
+    energy = frames[:, ENERGY]
+    loud = frames[energy >= _LOUD_SHARE * np.quantile(energy, 0.95)]
+    quiet = frames[energy <= np.quantile(energy, _QUIET_QUANTILE)]
+    voiced = frames[frames[:, F0] > 0] if frames[:, F0].any() else frames
+    bands = np.log(loud[:, RASTA].clip(0) + 1e-6).mean(axis=0)
+    pitch = np.log1p([np.median(voiced[:, F0]), voiced[:, F0].mean()])
+    shape = loud[:, MFCC].mean(axis=0), loud[:, MFCC].std(axis=0), bands - bands.mean(), voiced[:, MFCC].mean(axis=0)
+    speech = np.concatenate([*shape, pitch, voiced[:, F0 + 1 : F0 + 6].mean(axis=0)])
+    room = np.append(quiet[:, MFCC].mean(axis=0), np.log(quiet[:, ENERGY].mean() + 1e-7))
+    return Voice.of_cepstra(loud[:, MFCC], bundled_space()).direction, speech, room
+
+
+def _unit(points: Floats) -> Floats:
+    return np.asarray(points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-12))
+
+
+def _whitened(values: Floats) -> Floats:
+    standard = (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-9)
+    left, sizes, right = np.linalg.svd(standard, full_matrices=False)
+    return _unit((left * (sizes / np.sqrt(sizes**2 + _SHRINKAGE * np.mean(sizes**2) + 1e-12))) @ right)
