@@ -105,3 +105,32 @@ def varied_corpus(count):
         lines.append(f"{path.name},{row['label']},{row['speaker']},{row['partition']}")
     table.write_text("\n".join(lines) + "\n")
     return table
+
+
+def years_profile(name="year"):
+    """300 calibrations, 365 check-ins and 90 days, from many readers. Only its speed means anything."""
+    from datetime import UTC, datetime, timedelta
+
+    from monitor import Markers, Profile
+    from monitor.admission.clips import frames_for_model
+    from monitor.frontend.settings import SPEECH_FRONT_END
+    from monitor.personal.days import Day, Summary
+    from monitor.personal.enrol import enrol
+    from monitor.personal.profile import RECORDING
+
+    os.environ["SLEEPGAUGE_HOME"], rng, model = str(HOME), np.random.default_rng(0), load_model()
+    profile, first = Profile(name), datetime(2026, 1, 1, 9, tzinfo=UTC)
+    profile.erase()
+    frames = frames_for_model(
+        soundfile.read(speech_file(3000), dtype="float32")[0], SPEECH_FRONT_END, reads_narrowband=True
+    )
+    for at in range(664):
+        kss, when = int(rng.integers(1, 10)) if at % 2 or at > 600 else None, first + timedelta(at * 365 / 665)
+        profile.add(frames[at % 140 * 1600 :][:1600].values, RECORDING, when, kss=kss)
+    for day in range(275, 365):
+        start = (first + timedelta(day)).timestamp()
+        summaries = tuple(
+            Summary(20, rng.normal(50, 4), Markers(*rng.normal([120, 2, 4, 0.2], 0.02).tolist())) for _ in range(30)
+        )
+        profile.keep_day(Day(start, start + 3600, RECORDING, model.digest, "", (), summaries))
+    enrol(model, profile, frames[-1600:], RECORDING, first + timedelta(365), force=True)

@@ -15,7 +15,7 @@ from monitor.personal.changes import TRAITS, comparable
 from monitor.personal.days import LONGEST_DAY_SECONDS, REST_SECONDS, Day, Summary
 from monitor.personal.entries import ProfileEntry
 from monitor.personal.usual import Stretch, Usual, Variation, learn_usual
-from monitor.personal.voiceprint import Voice
+from monitor.personal.voiceprint import Voice, bundled_space
 from monitor.units import Floats
 
 # Of the starter's readings, in points. `python -m benchmarks.personal choose` measures the first two and picks the
@@ -107,11 +107,28 @@ def learn_baseline(
 
 def hear(model: Model, entry: ProfileEntry, frames: Floats) -> Heard | None:
     """None if the model cannot be applied to frames that have no order."""
+    numbers = hearing_of(model, frames)
+    return None if numbers is None else heard_from(model, entry, numbers)
+
+
+def hearing_of(model: Model, frames: Floats) -> Floats | None:
+    """All that `Heard` needs of the frames, as one array: the pitch and its spread, the voice, and the features."""
     vector = model.running[0].describe_unordered(frames) if len(model.systems) == 1 else None
     if vector is None:
         return None
-    markers = entry.markers if entry.markers != Markers() else Markers.of_unordered(frames)
-    return Heard(entry, vector, Summary(entry.seconds, model.unclipped_value([vector]), markers), Voice.of(frames))
+    pitch, voice = Markers.of_unordered(frames), Voice.of(frames)
+    parts = [pitch.pitch_hz or 0, pitch.pitch_spread_semitones or 0], voice.counts, voice.offsets.ravel(), vector
+    return np.concatenate(parts, dtype=np.float32)
+
+
+def heard_from(model: Model, entry: ProfileEntry, numbers: Floats) -> Heard:
+    space = bundled_space()
+    pitch, counts, offsets, vector = np.split(numbers, np.cumsum([2, len(space["centres"]), space["centres"].size]))
+    markers = entry.markers
+    if markers == Markers() and pitch[0]:
+        markers = Markers(round(float(pitch[0]), 1), round(float(pitch[1]), 2))
+    voice = Voice(counts.astype(float), offsets.astype(float).reshape(len(counts), -1), space)
+    return Heard(entry, vector, Summary(entry.seconds, model.unclipped_value([vector]), markers), voice)
 
 
 def _number_days(times: list[float]) -> dict[float, int]:

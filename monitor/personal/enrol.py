@@ -2,6 +2,7 @@
 
 import time
 from datetime import datetime
+from itertools import compress
 
 from monitor.errors import SleepgaugeError
 from monitor.features.markers import SPEECH_MARKERS
@@ -43,13 +44,13 @@ def enrol(
     check_length(frames.values)
     person, kept = Person(model, profile, time.time()), unordered(frames.values)
     voice = Voice.of(kept)
-    for heard in person.rated if kss else [] if replace else person.rested:
-        if is_same_audio(voice, heard.voice):
-            what = "check-in" if kss else "calibration"
-            raise SleepgaugeError(
-                f"This audio is {what} {heard.entry.id} already, and counts only once. Use a new recording, "
-                f"or first run: sleepgauge checkin --profile {profile.name} --remove {heard.entry.id}"
-            )
+    earlier = person.rated if kss else [] if replace else person.rested
+    for heard in compress(earlier, is_same_audio(voice, [one.voice for one in earlier])):
+        what = "check-in" if kss else "calibration"
+        raise SleepgaugeError(
+            f"This audio is {what} {heard.entry.id} already, and counts only once. Use a new recording, "
+            f"or first run: sleepgauge checkin --profile {profile.name} --remove {heard.entry.id}"
+        )
     if not (force or replace):
         if person.voiceprint and person.voiceprint.is_someone_else(voice):
             raise DoubtError(
@@ -64,4 +65,6 @@ def enrol(
                     "Calibrate when rested, or add --force if you are, or --replace to start afresh.",
                 )
     markers = SPEECH_MARKERS.of_frames(frames)
-    return profile.add(frames.values, microphone, when, kss=kss, markers=markers, replace=replace)
+    number = profile.add(frames.values, microphone, when, kss=kss, markers=markers, replace=replace)
+    person.keep_hearings(number, kept)
+    return number

@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -62,8 +62,8 @@ def checkins_of(entries: Iterable[ProfileEntry]) -> tuple[tuple[float, int], ...
     return tuple((entry.time.timestamp(), entry.kss) for entry in entries if entry.kss)
 
 
-def survey(connection: sqlite3.Connection, *, check_frames: bool) -> Survey:
-    """Reads row by row, so that a damaged page costs only the entries on it."""
+def survey(connection: sqlite3.Connection, *, check_frames: bool | Container[int]) -> Survey:
+    """Reads row by row, so that a damaged page costs only the entries on it. `check_frames` may name some entries."""
     found, checks = Survey(), {}
     with suppress(*DAMAGE):
         checks = {
@@ -71,10 +71,11 @@ def survey(connection: sqlite3.Connection, *, check_frames: bool) -> Survey:
         }
     for number in sorted({*_numbers(connection), *checks}):
         try:
-            columns = f"{_FIELDS}, frames" if check_frames else f"{_FIELDS}, NULL"
+            with_frames = check_frames if isinstance(check_frames, bool) else number in check_frames
+            columns = f"{_FIELDS}, frames" if with_frames else f"{_FIELDS}, NULL"
             row = connection.execute(f"SELECT {columns} FROM samples WHERE id = ?", (number,)).fetchone()
             if row is not None or number in checks:
-                found.entries.append(_checked(row[:-1], row[-1], checks.get(number), check_frames))
+                found.entries.append(_checked(row[:-1], row[-1], checks.get(number), with_frames))
                 if number not in checks and version_of(connection) > 1:
                     found.unchecked.append(number)
         except (*DAMAGE, TypeError, ValueError, OverflowError, IndexError, msgspec.MsgspecError):
@@ -106,7 +107,7 @@ def insert(
 
 
 def delete(connection: sqlite3.Connection, number: int) -> None:
-    for table in ("samples", "checks"):
+    for table in ("samples", "checks", "hearings"):
         connection.execute(f"DELETE FROM {table} WHERE id = ?", (number,))
 
 

@@ -1,7 +1,7 @@
 """A user's calibrations, check-ins and days on disk. They hold LLDs in no order, and no audio."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
@@ -11,6 +11,7 @@ from monitor.features.markers import Markers
 from monitor.frontend.settings import REVISION
 from monitor.personal import days as stored_days
 from monitor.personal import entries as stored
+from monitor.personal import hearings as stored_hearings
 from monitor.personal.days import Day
 from monitor.personal.entries import ProfileEntry
 from monitor.personal.names import DEFAULT_NAME, profile_name
@@ -21,8 +22,8 @@ from monitor.units import FRAME_RATE, Floats
 
 RECORDING = "a recording"  # stands for the microphone of an entry that came from a file
 MIN_SPEECH_SECONDS = 4
-_VERSION = 2
-_SCHEMA = (*stored.SCHEMA, *stored_days.SCHEMA)
+_VERSION = 3
+_SCHEMA = (*stored.SCHEMA, *stored_days.SCHEMA, *stored_hearings.SCHEMA)
 _PATIENCE_SECONDS = 0.2  # of a running gauge, with a program that holds the file
 
 
@@ -77,7 +78,7 @@ class Profile:
             f"There is no profile '{self.name}'. {known} with: sleepgauge calibrate --profile {self.name}"
         )
 
-    def entries(self, *, check_frames: bool = True) -> list[ProfileEntry]:
+    def entries(self, *, check_frames: bool | Container[int] = True) -> list[ProfileEntry]:
         """The undamaged ones, oldest first. Afterwards, `damage` names the others."""
         with database.reading(self.path, _VERSION) as connection:
             survey = stored.survey(connection, check_frames=check_frames) if connection else stored.Survey()
@@ -115,6 +116,16 @@ class Profile:
         if self.path.exists():
             with self._writing() as connection:
                 connection.execute("DELETE FROM days")
+
+    def hearings(self, basis: str) -> dict[int, Floats]:
+        with database.reading(self.path, _VERSION) as connection:
+            return stored_hearings.read(connection, basis) if connection else {}
+
+    def keep_hearings(self, basis: str, hearings: Mapping[int, Floats]) -> None:
+        """They only save time, so a file that refuses them is no error."""
+        if self.path.exists():
+            with suppress(SleepgaugeError), self._writing(_PATIENCE_SECONDS) as connection:
+                stored_hearings.write(connection, basis, hearings)
 
     def frames(self, entry: ProfileEntry) -> Floats:
         """(n, 130). A row's LLDs and its deltas come from different moments."""

@@ -1,15 +1,18 @@
 """What is usual for one person, of any quantity: its mean, how well that is known, and how much it varies."""
 
-from collections import defaultdict
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import NamedTuple
 
 _PRIOR_DAYS, _PRIOR_STRETCHES = 6, 12  # what is known of people in general counts as this many of the person's own
 _WIDEST_DAYS = 1.3  # times the general variance; beyond that, a run of bad days would pass for variety
 _STRANGE_DEVIATIONS = 3.0  # a day this far off is not learnt
 _DROWSY_DEVIATIONS = 2.0  # nor one this far above, where above means drowsy
 _RISE_ERRORS = 1.0  # nor may the mean ever rise further than this above an earlier estimate
+
+_Sums = tuple[int, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,7 @@ class Variation:
     between_microphones: float
 
 
-@dataclass(frozen=True)
-class Stretch:
+class Stretch(NamedTuple):
     """The quantity over some seconds of speech. Stretches with one `day` share that day's offset."""
 
     day: int
@@ -64,46 +66,45 @@ def learn_usual(
 
     `start` is what is known from elsewhere. None if there is nothing to go by.
     """
-    accepted = list(rested)
+    accepted: dict[int, _Sums] = {}
+    _add(accepted, rested)
     usual = _estimate(accepted, general, start)
     ceiling = float("inf")
     for day in filter(None, days):
         if usual:
             ceiling = min(ceiling, usual.mean + _RISE_ERRORS * usual.error**0.5) if high_is_drowsy else ceiling
-            deviations = usual.deviations(*_pooled(day))
+            seconds = sum(stretch.seconds for stretch in day)
+            deviations = usual.deviations(sum(stretch.seconds * stretch.value for stretch in day) / seconds, seconds)
             if not -_STRANGE_DEVIATIONS < deviations < (_DROWSY_DEVIATIONS if high_is_drowsy else _STRANGE_DEVIATIONS):
                 continue
-        accepted += day
+        _add(accepted, day)
         usual = _estimate(accepted, general, start)
         assert usual is not None
-        usual = replace(usual, mean=min(usual.mean, ceiling))
+        usual = replace(usual, mean=ceiling) if usual.mean > ceiling else usual
     return usual
 
 
-def _pooled(stretches: Sequence[Stretch]) -> tuple[float, float]:
-    """The mean, and the seconds."""
-    seconds = [stretch.seconds for stretch in stretches]
-    return fmean([stretch.value for stretch in stretches], seconds), sum(seconds)
+def _add(days: dict[int, _Sums], stretches: Sequence[Stretch]) -> None:
+    """Each day's count, seconds, mean, and sum of squares about that mean, by Welford's rule."""
+    for day, seconds, value in stretches:
+        count, total, mean, squares = days.get(day, (0, 0.0, 0.0, 0.0))
+        moved = mean + (value - mean) * seconds / (total + seconds)
+        days[day] = count + 1, total + seconds, moved, squares + seconds * (value - mean) * (value - moved)
 
 
-def _estimate(stretches: Sequence[Stretch], general: Variation, start: Usual | None) -> Usual | None:
-    by_day: dict[int, list[Stretch]] = defaultdict(list)
-    for stretch in stretches:
-        by_day[stretch.day].append(stretch)
-    if not by_day:
+def _estimate(days: dict[int, _Sums], general: Variation, start: Usual | None) -> Usual | None:
+    if not days:
         return start
-    pooled = {day: _pooled(own) for day, own in by_day.items()}
-    squares = sum(one.seconds * (one.value - pooled[one.day][0]) ** 2 for one in stretches)
-    per_second = (_PRIOR_STRETCHES * general.per_second + squares) / (_PRIOR_STRETCHES + len(stretches) - len(by_day))
+    counts, seconds, means, within = zip(*days.values(), strict=True)
+    per_second = (_PRIOR_STRETCHES * general.per_second + sum(within)) / (_PRIOR_STRETCHES + sum(counts) - len(days))
 
-    means, seconds = zip(*pooled.values(), strict=True)
-    spare, middle = len(means) - 1, fmean(means)
-    squares = sum((mean - middle) ** 2 for mean in means) - spare * fmean(per_second / own for own in seconds)
+    spare, middle, noises = len(days) - 1, sum(means) / len(days), [per_second / own for own in seconds]
+    squares = math.dist(means, [middle] * len(days)) ** 2 - spare * sum(noises) / len(days)
     between = (_PRIOR_DAYS * general.between_days + max(squares, 0)) / (_PRIOR_DAYS + spare)
     between = min(between, _WIDEST_DAYS * general.between_days)
 
-    weights = [1 / (between + per_second / own) for own in seconds]
+    weights = [1 / (between + noise) for noise in noises]
     if start:
         means, weights = (*means, start.mean), [*weights, 1 / start.error]
-    variation = replace(general, between_days=between, per_second=per_second)
-    return Usual(fmean(means, weights), 1 / sum(weights), variation, len(by_day))
+    variation = Variation(between, per_second, general.between_microphones)
+    return Usual(fmean(means, weights), 1 / sum(weights), variation, len(days))

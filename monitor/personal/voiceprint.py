@@ -85,10 +85,18 @@ class Voice:
         point = np.einsum("i,io", (self.means - self.space["origin"]).astype(np.float32), self.space["projection"])
         return np.asarray(point / np.sqrt(np.square(point).sum()))
 
-    def chance_distance(self, other: "Voice") -> float:
-        """About 1 between two random draws from the same frames, and several times that between two takes."""
-        ours, theirs = (voice.counts[:, None] + 1 for voice in (self, other))
-        return float(np.mean((self.offsets / ours - other.offsets / theirs) ** 2 / (1 / ours + 1 / theirs)))
+
+def chance_distances(some: Sequence[Voice], others: Sequence[Voice]) -> Floats:
+    """(some, others): about 1 between two random draws from the same frames, and several times that between takes."""
+    if not some or not others:
+        return np.empty((len(some), len(others)))
+    ours, theirs = (np.array([voice.counts + 1 for voice in voices]).T for voices in (some, others))
+    x, y = (
+        np.array([one.offsets / (one.counts[:, None] + 1) for one in voices]).swapaxes(0, 1)
+        for voices in (some, others)
+    )
+    squares = np.square(x).sum(axis=2)[:, :, None] + np.square(y).sum(axis=2)[:, None] - 2 * x @ y.swapaxes(1, 2)
+    return np.asarray((squares / (1 / ours[:, :, None] + 1 / theirs[:, None])).mean(axis=0) / x.shape[2])
 
 
 class Voiceprint:

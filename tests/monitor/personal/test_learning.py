@@ -1,5 +1,7 @@
 """A profile from day to day, through runs and commands."""
 
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -173,3 +175,16 @@ def test_markers_become_words_only_beyond_the_usual(wav):
     assert all(word in lines[-1] for word in ("flatter", "lower (-", "than usual"))
     run("calibrate", "--file", wav(piece(26, 36)), "--replace")
     assert "than usual" not in run("replay", wav(piece(36, 47)), "--speed", "max", "--profile", "default").stdout
+
+
+def test_what_is_kept_to_start_quickly_changes_nothing_and_goes_with_its_entry():
+    for start in (0, 12, 26):
+        calibrate(piece(start, start + 9), force=True)
+    quick, path = baseline(1).value, Profile().path
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        (secret,) = database.execute("SELECT numbers FROM hearings WHERE id = 3").fetchone()
+        database.execute("UPDATE hearings SET numbers = zeroblob(length(numbers)) WHERE id = 1")
+        database.execute("DELETE FROM hearings WHERE id = 2")
+    assert baseline(1).value == quick
+    Profile().remove(3)
+    assert secret[8:72] not in path.read_bytes()
