@@ -15,8 +15,11 @@ from numba.extending import intrinsic, models, register_model
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 32 if "+avx512f" in _FEATURES else 16 if "+avx" in _FEATURES else 8
+# How many dimensions `accumulate` multiplies in each lane: four bytes where one instruction does that, else a float.
+DEPTH = 4 if ("+avx512vnni" if LANES == 32 else "+avxvnni") in _FEATURES else 1
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INT = ir.IntType(32)
+_VECTOR, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -76,16 +79,71 @@ def fill(_: Any, number: Any) -> Any:
     return _lanes(types.float32), lambda _c, builder, _s, values: _spread(builder, values[0])
 
 
+def _call(builder: Any, name: str, result: Any, values: Any, **options: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values, **options)
+
+
+def _multiply_add(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
+    return _call(builder, f"llvm.fmuladd.v{LANES}f32", _VECTOR, values)
+
+
+def _pick(builder: Any, first: Any, second: Any, places: range) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(places))(list(places)))
+
+
+def _add_byte_products(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
+    unsigned, signed, sums = (builder.bitcast(value, _INTEGERS) for value in values)
+    halves = []
+    for places in (range(LANES // 2), range(LANES // 2, LANES)):
+        own = [_pick(builder, value, value, places) for value in (sums, unsigned, signed)]
+        halves.append(_call(builder, f"llvm.x86.avx512.vpdpbusd.{16 * LANES}", own[0].type, own))
+    return builder.bitcast(_pick(builder, halves[0], halves[1], range(LANES)), _VECTOR)
+
+
 @_operation
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`."""
+    return _lanes(_lanes, _lanes, _lanes), _multiply_add
+
+
+@_operation
+def accumulate(_: Any, a: Any, b: Any, sums: Any) -> Any:
+    """As `multiply_add`. At a `DEPTH` of 4, lanes hold unsigned bytes in `a`, signed in `b`, an int in `sums`."""
+    return _lanes(_lanes, _lanes, _lanes), _multiply_add if DEPTH == 1 else _add_byte_products
+
+
+@_operation
+def accumulated(_: Any, sums: Any) -> Any:
+    """The sums of `accumulate`, as floats."""
 
     def emit(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
-        return builder.call(function, values)
+        return values[0] if DEPTH == 1 else builder.sitofp(builder.bitcast(values[0], _INTEGERS), _VECTOR)
 
-    return _lanes(_lanes, _lanes, _lanes), emit
+    return _lanes(_lanes), emit
+
+
+@_operation
+def multiply(_: Any, a: Any, b: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda _c, builder, _s, values: builder.fmul(*values)
+
+
+@_operation
+def subtract(_: Any, a: Any, b: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda _c, builder, _s, values: builder.fsub(*values)
+
+
+@_operation
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
+        sums, count = values[0], LANES
+        while (count := count // 2) > 0:
+            sums = builder.fadd(*(_pick(builder, sums, sums, range(at, at + count)) for at in (0, count)))
+        return builder.extract_element(sums, _INT(0))
+
+    return types.float32(_lanes), emit
 
 
 @_operation
@@ -99,11 +157,15 @@ def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @_operation
-def any_less(_: Any, a: Any, b: Any) -> Any:
-    """`np.any(a < b)`."""
+def lanes_at_most(_: Any, a: Any, b: Any) -> Any:
+    """A bit for each lane in which `a <= b`."""
 
     def emit(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered("<", *values), ir.IntType(LANES))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
+        return builder.zext(builder.bitcast(builder.fcmp_ordered("<=", *values), ir.IntType(LANES)), ir.IntType(64))
 
-    return types.boolean(_lanes, _lanes), emit
+    return types.int64(_lanes, _lanes), emit
+
+
+@_operation
+def lowest_bit(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _c, builder, _s, values: builder.cttz(values[0], ir.IntType(1)(1))

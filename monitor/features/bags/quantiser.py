@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from monitor.features.bags.search import nearest, pack
+from monitor.features.bags.search import Packed, nearest, pack
 from monitor.units import Floats, Ints
 
 
@@ -32,7 +32,7 @@ class Quantiser:
         return int(self.codebooks.shape[0] * self.codebooks.shape[1] * self.assignments)
 
     @cached_property
-    def _packed(self) -> Floats:
+    def _packed(self) -> Packed:
         return pack(self.codebooks.reshape(-1, *self.codebooks.shape[2:]))
 
     def words(self, frames: Floats) -> Ints:
