@@ -42,7 +42,7 @@ class AdmittedSpeech:
         self.refused_frames = 0
 
     def __iter__(self) -> Iterator[Frames]:
-        with closing(Ticker(self._settings)) as ticker:
+        with closing(Ticker(self._settings, bulk=True)) as ticker:
             batches = self._ticks(ticker)
             opening: list[Tick] = []  # whether it is a short clip shows only here
             for ticks in batches:

@@ -25,8 +25,8 @@ class Tick:
 class Ticker:
     """16 kHz samples, and gaps in them, to ticks. Every hop ends on a tick."""
 
-    def __init__(self, settings: FrontEndSettings, hop_frames: int = TICK_FRAMES) -> None:
-        self._settings = settings
+    def __init__(self, settings: FrontEndSettings, hop_frames: int = TICK_FRAMES, *, bulk: bool = False) -> None:
+        self._settings, self._bulk = settings, bulk
         self._hop_frames = hop_frames
         self._front_end: FrontEnd | None = None
         self.samples = 0  # of stream so far, gaps included
@@ -46,7 +46,7 @@ class Ticker:
 
     def push(self, samples: Floats, *, wait: bool = True, last: bool = False) -> list[Tick]:
         if self._front_end is None:
-            self._front_end = FrontEnd(self._settings)
+            self._front_end = FrontEnd(self._settings, bulk=self._bulk)
             self._origin = self.samples // FRAME_SAMPLES
         self.samples += len(samples)
         frames = self._front_end.push(samples, wait=wait, last=last)

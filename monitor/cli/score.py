@@ -1,6 +1,5 @@
 """The command `score`."""
 
-import os
 import sys
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ from monitor.cli.options import EACH
 from monitor.cli.process import fail, say
 from monitor.errors import SleepgaugeError
 from monitor.features.markers import Markers
+from monitor.frontend.bulk import thread_count
 from monitor.model.file import load_model
 from monitor.outputs.text import write_rows
 from monitor.outputs.wording import meaning
@@ -19,8 +19,6 @@ from monitor.personal.adapt import adapt
 from monitor.personal.adapted import AdaptedModel
 from monitor.personal.profile import Profile
 from monitor.stream.score import Score, score_file
-
-_MAX_THREADS = 8  # beyond this the interpreter's lock is the limit
 
 _Result = tuple[int | None, Score | SleepgaugeError]  # for one channel, or for the whole file
 
@@ -41,7 +39,7 @@ def score(options: Namespace) -> int:
             return [(None, error)]
 
     write_rows(sys.stdout, [("file_name", *(["channel"] if each else []), "prediction", *marker_names)])
-    pool = ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1))
+    pool = ThreadPoolExecutor(thread_count())
     try:
         for name, results in zip(options.files, pool.map(attempt, options.files), strict=True):
             messages: list[str] = []

@@ -91,7 +91,12 @@ def _replay(options: Namespace, model: ModelChoice, name: str | None = None) -> 
         raise SleepgaugeError("--keep needs to know whose recording it is. Name them with --profile.")
     start, known = _place_in_history(profile, options.at) if profile and options.keep else (options.at, [])
     run, keeper = (
-        Run(source, model, _settings(options, start=start, learn=options.keep), profile=profile),
+        Run(
+            source,
+            model,
+            _settings(options, start=start, learn=options.keep, bulk=not piped and options.speed == math.inf),
+            profile=profile,
+        ),
         ReviewKeeper(),
     )
     if options.report:
@@ -119,10 +124,15 @@ def _place_in_history(profile: Profile, at: datetime | None) -> tuple[datetime, 
 
 
 def _settings(
-    options: Namespace, *, learn: bool, duration_seconds: float | None = None, start: datetime | None = None
+    options: Namespace,
+    *,
+    learn: bool,
+    duration_seconds: float | None = None,
+    start: datetime | None = None,
+    bulk: bool = False,
 ) -> RunSettings:
     alerts = AlertSettings(options.alert_threshold, options.alert_hysteresis, options.alert_seconds)
-    return RunSettings(options.window, options.hop, alerts, duration_seconds, start, learn, options.any_voice)
+    return RunSettings(options.window, options.hop, alerts, duration_seconds, start, learn, options.any_voice, bulk)
 
 
 def _follow(run: Run, listeners: Listeners) -> None:

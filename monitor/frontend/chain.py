@@ -6,25 +6,29 @@ import numpy as np
 
 from monitor.frontend import waveform
 from monitor.frontend.activity import AWAKE, DEAD, FAINTEST, NEAR_SOUND, Activity
+from monitor.frontend.bulk import BulkLlds
 from monitor.frontend.deltas import Deltas, with_deltas
 from monitor.frontend.frames import NO_FRAMES, NO_MEASURES, Frames, joined_measures, selected, unbroken
 from monitor.frontend.gate import Gate
 from monitor.frontend.level import Leveller
 from monitor.frontend.meter import Meter
 from monitor.frontend.settings import FrontEndSettings
-from monitor.frontend.smile import LldStream, pad
+from monitor.frontend.smile import LldStream, llds_of, pad
 from monitor.units import Floats, Ints, Records
 
 _LEVEL_FRAMES = 25  # the level on show is the highest of this many
 
 
 class Describer:
-    """16 kHz samples to frames. openSMILE rests, and no frames come, while nothing is heard."""
+    """16 kHz samples to frames. openSMILE rests, and no frames come, while nothing is heard.
 
-    def __init__(self, settings: FrontEndSettings) -> None:
+    In `bulk` it uses every core, and frames may come minutes of audio later.
+    """
+
+    def __init__(self, settings: FrontEndSettings, *, bulk: bool = False) -> None:
         self._meter, self._activity = Meter(), Activity()
         self._leveller = Leveller() if settings.level else None
-        self._smile = LldStream(settings.feature_set)
+        self._smile = BulkLlds(settings.feature_set) if bulk else LldStream(settings.feature_set)
         self._deltas = Deltas()
         self.level_db = -np.inf
         self.heard: Records = NO_MEASURES  # of every frame of the last push, resting or not
@@ -57,9 +61,9 @@ class FrontEnd:
     What comes out does not depend on the block sizes, though the call that returns it may.
     """
 
-    def __init__(self, settings: FrontEndSettings) -> None:
+    def __init__(self, settings: FrontEndSettings, *, bulk: bool = False) -> None:
         self._gate = Gate(keep_pauses=not settings.gate)
-        self._describer = Describer(settings)
+        self._describer = Describer(settings, bulk=bulk)
         self._measured = 0
         self.settled = 0  # every frame of speech that is decided before this time has been returned
         self.dead_times: Ints = np.empty(0, np.int64)  # the frames of the last push that lie in a run of zeros
@@ -92,5 +96,6 @@ def describe_clip(samples: Floats, settings: FrontEndSettings) -> Frames:
     if settings.level:
         with closing(Describer(settings)) as describer:
             return describer.push(samples, last=True)
-    with closing(LldStream(settings.feature_set, settings.sample_rate)) as smile:
-        return unbroken(with_deltas(np.concatenate([smile.push(pad(samples, settings.sample_rate)), smile.flush()])))
+    return unbroken(
+        with_deltas(llds_of(pad(samples, settings.sample_rate), settings.feature_set, settings.sample_rate))
+    )

@@ -125,6 +125,34 @@ def to_pcm(samples: Floats) -> Ints:
     return (samples * np.float32(32768)).clip(-32768, 32767).astype(np.int16)
 
 
+def _open_stream(feature_set: str, sample_rate: int, ring_samples: int) -> Any:
+    options = {
+        "descriptors": _config(FEATURE_SETS[feature_set]),
+        "bufferModeConf": _config("shared/BufferModeRbLag.conf.inc"),
+        "bufferModeRbConf": _config("shared/BufferModeRb.conf.inc"),
+        "bufferModeRbLagConf": _config("shared/BufferModeRbLag.conf.inc"),
+        "ringSamples": ring_samples,
+        "sampleRate": sample_rate,
+    }
+    return _open(Path(__file__).with_name("stream.conf"), options)
+
+
+def llds_of(samples: Floats, feature_set: str, sample_rate: int = SAMPLE_RATE) -> Floats:
+    """The (n, 65) frames that an `LldStream` gives for these samples, on this thread and without the GIL."""
+    ring = _new_ring(len(samples) * FRAME_RATE // sample_rate + 1)
+    smile = _open_stream(feature_set, sample_rate, len(samples) + sample_rate)
+    try:
+        _connect(smile, ring)
+        if len(samples):
+            smile.external_audio_source_write_data("source", to_pcm(samples).tobytes())
+        smile.external_audio_source_set_eoi("source")
+        smile.run()
+    finally:
+        with _SETUP:
+            smile.free()
+    return ring[1 : 1 + _stored(ring)]
+
+
 class LldStream:
     """One long-lived openSMILE on its own thread. Step: 10 ms. Latency: 7 to `LAG_FRAMES` frames."""
 
@@ -136,15 +164,7 @@ class LldStream:
         self._wanted = 0
         self._ended = False
         self._arrival = threading.Condition()
-        options = {
-            "descriptors": _config(FEATURE_SETS[feature_set]),
-            "bufferModeConf": _config("shared/BufferModeRbLag.conf.inc"),
-            "bufferModeRbConf": _config("shared/BufferModeRb.conf.inc"),
-            "bufferModeRbLagConf": _config("shared/BufferModeRbLag.conf.inc"),
-            "ringSamples": (2 * _PIECE_SECONDS + 4) * sample_rate,
-            "sampleRate": sample_rate,
-        }
-        self._smile = _open(Path(__file__).with_name("stream.conf"), options)
+        self._smile = _open_stream(feature_set, sample_rate, (2 * _PIECE_SECONDS + 4) * sample_rate)
         library, handle = _library(), self._smile._smileobj
         self._bell = library.ExternalSinkCallbackEx(self._announce)  # must outlive the run
         _connect(self._smile, self._ring)

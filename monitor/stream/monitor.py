@@ -60,6 +60,7 @@ class Monitor:
 
     Readings do not depend on how the stream is cut into blocks; each is returned once the speech up to its
     `time` has been analysed, 0.2 to 0.8 s later. Threads that share a monitor take turns.
+    In `bulk` it uses every core, and readings come minutes of audio later.
 
     Raises `SleepgaugeError` for a bad model, setting or argument, and for any use in a forked child.
 
@@ -80,6 +81,7 @@ class Monitor:
         alerts: AlertSettings = AlertSettings(),
         speaker_filter: SpeakerFilter | None = None,
         match_gain: bool = False,
+        bulk: bool = False,
     ) -> None:
         self.window_seconds = checked_number(window_seconds, "a window's seconds", MIN_SPEECH_SECONDS, MAX_AGE_SECONDS)
         hop_seconds = checked_number(hop_seconds, "a hop's seconds", 1 / FRAME_RATE, MAX_HOP_SECONDS)
@@ -93,7 +95,7 @@ class Monitor:
         self._judged_time = 0
         self._speaker_filter = speaker_filter
         self._converter = Converter(sample_rate)
-        self._ticker = Ticker(self._front_end, self._hop_frames)
+        self._ticker = Ticker(self._front_end, self._hop_frames, bulk=bulk and not match_gain)
         self._gap_seconds = 0.0
         self._match_gain = match_gain
         self._ownership = Ownership()

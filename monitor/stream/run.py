@@ -37,6 +37,7 @@ class RunSettings:
     start: datetime | None = None
     learn: bool = False
     any_voice: bool = False
+    bulk: bool = False
 
     def __post_init__(self) -> None:
         if self.duration_seconds is not None:
@@ -116,6 +117,7 @@ class Run:
             alerts=settings.alerts,
             speaker_filter=speaker_filter,
             match_gain=self._live is not None,
+            bulk=settings.bulk,
         )
         self._ticks: list[tuple[Decision, Moment, Reading | None]] = []
         self.monitor.on_tick = lambda *tick: self._ticks.append(tick)
