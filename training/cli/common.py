@@ -9,6 +9,7 @@ from rich.console import Console
 from monitor.outputs.text import printable
 from training.corpus.rows import Columns
 from training.reports.summary import Cell
+from training.work.cache import LIMIT_GIGABYTES
 from training.work.workers import Workers, open_workers
 
 _LONG_TITLE = 12
@@ -16,7 +17,10 @@ _LONG_TITLE = 12
 
 def workers_for(options: Namespace) -> AbstractContextManager[Workers]:
     console = Console(stderr=True)
-    return open_workers(jobs=options.jobs, scheduler=options.scheduler, cache=options.cache, console=console)
+    limit = LIMIT_GIGABYTES if options.cache_limit is None else options.cache_limit
+    return open_workers(
+        jobs=options.jobs, scheduler=options.scheduler, cache=options.cache, console=console, cache_gigabytes=limit
+    )
 
 
 def columns_for(options: Namespace) -> Columns:

@@ -59,3 +59,4 @@ def add_commands(add: Adder) -> None:
         option("--jobs", type=ranged(int, 1, 1024), metavar="N", help="threads (default: every core)")
         option("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
         option("--cache", type=Path, metavar="FOLDER", help="where to keep intermediate results")
+        option("--cache-limit", type=ranged(float, 0, 1e6), metavar="GB", help="prune to this (default: 20)")

@@ -36,6 +36,7 @@ class Clip:
     path: Path
     digest: str
     segment: Segment = Segment()
+    seconds: float = 0.0  # where that is known
 
     @property
     def short_digest(self) -> str:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from monitor.errors import SleepgaugeError
 from monitor.model.model import Task
 from monitor.model.scales import Scale
-from monitor.units import Arrays, Floats, Ints
+from monitor.units import SAMPLE_RATE, Arrays, Floats, Ints
 from training.corpus import labels
 from training.corpus.clip import Clip, Segment
 from training.corpus.folders import read_folder
@@ -127,7 +127,7 @@ def load_corpus(
     groupings = dict.fromkeys(name for row in rows for name in row.groups)
     return Corpus(
         [rows[at].title for at in kept],
-        [Clip(rows[at].path, inspected[at].digest, rows[at].segment) for at in kept],
+        [Clip(rows[at].path, inspected[at].digest, rows[at].segment, inspected[at].seconds) for at in kept],
         values[kept],
         speakers[kept],
         partitions[kept],
@@ -200,6 +200,7 @@ class _Inspection:
     sound: str = ""
     messages: tuple[str, ...] = ()
     problem: str | None = None
+    seconds: float = 0.0
 
 
 def _inspect_all(rows: list[Row], workers: Workers) -> list[_Inspection]:
@@ -229,13 +230,14 @@ def _inspect(row: Row, file_digest: str, cache: Cache) -> _Inspection:
         samples, messages = Clip(row.path, digest, row.segment).read_with_messages()
         if not len(samples):
             raise SleepgaugeError(f"{row.title} holds no samples. Remove the row.")
-        return {"sound": np.array(key(samples)), "messages": np.array(messages, str)}
+        return {"sound": np.array(key(samples)), "messages": np.array(messages, str), "samples": np.array(len(samples))}
 
     def for_a_table(message: object) -> str:
         return re.sub(r"--(channel|track) (\d+)", r"\2 in a column named \1", str(message))
 
     try:
-        found = cache.entry("checked", digest).get(decode)
+        found = cache.entry("inspected", digest).get(decode)
     except SleepgaugeError as error:
         return _Inspection(problem=for_a_table(error))
-    return _Inspection(digest, str(found["sound"]), tuple(map(for_a_table, found["messages"])))
+    messages, seconds = tuple(map(for_a_table, found["messages"])), int(found["samples"]) / SAMPLE_RATE
+    return _Inspection(digest, str(found["sound"]), messages, seconds=seconds)

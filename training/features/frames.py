@@ -7,18 +7,20 @@ import numpy as np
 from msgspec import Struct
 
 from monitor.admission.clips import NO_SPEECH, AdmittedSpeech, frames_for_model
+from monitor.frontend.chain import describe_clip
 from monitor.frontend.deltas import with_deltas
-from monitor.frontend.frames import Frames, joined, unbroken
+from monitor.frontend.frames import MEASURES, Frames, joined, unbroken
 from monitor.frontend.gate import bundled_weights
 from monitor.frontend.settings import FrontEndSettings
 from monitor.frontend.smile import functionals
-from monitor.units import LLD_COUNT, Arrays, Floats, Ints
+from monitor.units import FRAME_RATE, LLD_COUNT, Arrays, Floats, Ints
 from training.corpus.clip import Clip
 from training.features.copies import CHANGES, training_copy
 from training.work.cache import Cache, Entry, key
 from training.work.workers import Workers
 
 _CLIPS_PER_TASK = 16
+_FRAME_BYTES = 4 * 2 * LLD_COUNT + MEASURES.itemsize
 
 
 class FrameRecipe(Struct, frozen=True):
@@ -38,13 +40,20 @@ class CorpusFrames:
     """`lengths` is (clips, 1 + copies) in frames; column 0 is the clip itself.
 
     The copies of one of the `groups` share their rooms and noises, so that what each does to a voice can be seen.
-    The kinds of copy take turns from group to group.
+    The kinds of copy take turns from group to group. The disk must have room for the frames, and for `words` counts
+    of each version.
     """
 
-    def __init__(self, clips: Sequence[Clip], groups: Ints, recipe: FrameRecipe, workers: Workers) -> None:
+    def __init__(
+        self, clips: Sequence[Clip], groups: Ints, recipe: FrameRecipe, workers: Workers, words: int = 0
+    ) -> None:
         seeds, settings = (groups if recipe.copies else np.zeros_like(groups)).tolist(), recipe.key
         self.entries = [_entry(workers.cache, clip, seed, settings) for clip, seed in zip(clips, seeds, strict=True)]
         work = list(zip(clips, seeds, self.entries, strict=True))
+        new = [
+            clip.seconds * FRAME_RATE * _FRAME_BYTES + 2 * words for clip, _, entry in work if not entry.path.exists()
+        ]
+        workers.cache.require_room((1 + recipe.copies) * sum(new))
         tasks = [
             partial(_extract, work[start : start + _CLIPS_PER_TASK], recipe)
             for start in range(0, len(work), _CLIPS_PER_TASK)
@@ -98,10 +107,9 @@ def _extract(work: list[tuple[Clip, int, Entry]], recipe: FrameRecipe) -> Ints:
 def _compute(clip: Clip, seed: int, recipe: FrameRecipe) -> Arrays:
     settings = recipe.front_end
     samples = clip.read(settings.sample_rate)
-    versions = [frames_for_model(samples, settings, reads_narrowband=recipe.reads_narrowband)]
+    speech = AdmittedSpeech([samples], settings, reads_narrowband=recipe.reads_narrowband)
+    versions = [speech.whole() if settings.gate else describe_clip(samples, settings)]
     if not len(versions[0]):
-        speech = AdmittedSpeech([samples], settings, reads_narrowband=recipe.reads_narrowband)
-        speech.whole()
         return _pack(versions * (1 + recipe.copies), speech.lack or "")
     for number in range(recipe.copies):
         setting, rng = np.random.default_rng([seed, number]), np.random.default_rng([int(clip.digest, 16), number])

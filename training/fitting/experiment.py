@@ -125,7 +125,9 @@ class Experiment:
         if "functionals" in self.recipe.systems:
             _ = self.functionals  # first, since that pass leaves the frames in the cache
         recipe = FrameRecipe(self.recipe.front_end, self.recipe.narrowband, self.recipe.augment.copies)
-        return CorpusFrames(self.corpus.clips, self.grouping.groups, recipe, self.workers)
+        codebook = self.recipe.codebook
+        words = 2 * sum(codebook.sizes) * len(codebook.seed_list) if "boaw" in self.recipe.systems else 0
+        return CorpusFrames(self.corpus.clips, self.grouping.groups, recipe, self.workers, words)
 
     @property
     def uses_frames(self) -> bool:

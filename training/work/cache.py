@@ -1,7 +1,11 @@
 """Results on disk, keyed by content and settings, so that a killed run resumes."""
 
 import hashlib
+import os
+import shutil
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +17,9 @@ from monitor.frontend.settings import REVISION as FRONT_END_REVISION
 from monitor.storage.archive import read_archive, write_archive
 from monitor.units import Arrays
 
+LIMIT_GIGABYTES = 20.0
+_IN_USE_SECONDS = 3600  # what was used so lately may belong to another run
+_ENTRY_NAME = "*/" + "[0-9a-f]" * 32 + ".npz"  # the folder may hold its user's files too
 _REVISION = 3  # raise it when a change of code changes what an old key would give
 
 
@@ -44,9 +51,12 @@ class Entry:
 
     def find(self) -> Arrays | None:
         try:
-            return read_archive(self.path, "cache entry", max_bytes=np.inf)[1]
+            found = read_archive(self.path, "cache entry", max_bytes=np.inf)[1]
         except SleepgaugeError:
             return None
+        with suppress(OSError):  # most file systems keep the time of the last use only roughly
+            os.utime(self.path, ns=(time.time_ns(), self.path.stat().st_mtime_ns))
+        return found
 
     def read(self) -> Arrays:
         found = self.find()
@@ -71,3 +81,26 @@ class Cache:
 
     def entry(self, kind: str, *parts: object) -> Entry:
         return Entry(self.folder / kind / f"{key(kind, *parts)}.npz")
+
+    def prune(self, limit_bytes: float) -> None:
+        """Delete the entries that have gone unused for longest, until the rest fit the limit."""
+        entries = []
+        for path in self.folder.glob(_ENTRY_NAME):
+            with suppress(OSError):
+                status = path.stat()
+                entries.append((max(status.st_atime, status.st_mtime), status.st_size, path))
+        excess = sum(size for _, size, _ in entries) - limit_bytes
+        for used, size, path in sorted(entries):
+            if excess <= 0 or time.time() - used < _IN_USE_SECONDS:
+                break
+            with suppress(OSError):
+                path.unlink()
+                excess -= size
+
+    def require_room(self, needed_bytes: float) -> None:
+        """Raises now if the disk would fill up later."""
+        if needed_bytes > (free := shutil.disk_usage(self.folder).free):
+            raise SleepgaugeError(
+                f"This needs about {needed_bytes / 1e9:.1f} GB more in {self.folder}, and {free / 1e9:.1f} GB are free. "
+                "Name a folder on a larger disk with --cache, or lower augment.copies."
+            )

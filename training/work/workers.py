@@ -15,7 +15,7 @@ from monitor.errors import SleepgaugeError
 from monitor.outputs.terminal import cursor_shown_while_suspended
 from monitor.outputs.text import printable
 from monitor.places import cache_folder
-from training.work.cache import Cache
+from training.work.cache import LIMIT_GIGABYTES, Cache
 
 Result = TypeVar("Result")
 _MEMORY_BUDGET_BYTES = 6 * 2**30  # large tasks run only as many at once as fit in this
@@ -78,9 +78,17 @@ def _remote(task: Callable[[], Result]) -> Result:
 
 @contextmanager
 def open_workers(
-    *, jobs: int | None = None, scheduler: str | None = None, cache: Path | None = None, console: Console | None = None
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: Path | None = None,
+    console: Console | None = None,
+    cache_gigabytes: float = LIMIT_GIGABYTES,
 ) -> Iterator[Workers]:
-    """Workers on every core, or on `jobs` of them. BLAS gets one thread, so results never depend on `jobs`."""
+    """Workers on every core, or on `jobs` of them. BLAS gets one thread, so results never depend on `jobs`.
+
+    Afterwards the cache is pruned to `cache_gigabytes`.
+    """
     import scipy.linalg  # noqa: F401 (loads SciPy's own BLAS, so that the limit reaches it)
 
     with ExitStack() as stack:
@@ -96,4 +104,5 @@ def open_workers(
                 raise SleepgaugeError(f"No Dask scheduler answers at {scheduler}. Check the address.") from None
         folder = (cache or cache_folder()).absolute()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        stack.callback(Cache(folder).prune, 1e9 * cache_gigabytes)
         yield Workers(Cache(folder), jobs or joblib.cpu_count(), bool(scheduler), console)

@@ -1,0 +1,33 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+from monitor import SleepgaugeError
+from training.recipe import load_recipe
+from training.train import corpus_for, train
+from training.work.cache import Cache
+from training.work.workers import open_workers
+
+
+def test_pruning_takes_the_least_lately_used_and_spares_what_is_in_use_or_not_ours(tmp_path):
+    entries, theirs = [Cache(tmp_path).entry("bags", at) for at in range(5)], tmp_path / "bags" / "mine.npz"
+    for at, entry in enumerate(entries):
+        entry.write({"values": np.zeros(125_000)})
+        os.utime(entry.path, (1e9 + at, 1e9 + at))
+    theirs.write_text("kept")
+    os.utime(theirs, (0, 0))
+    assert entries[0].find()
+    for gigabytes, left in ((0.0035, [0, 3, 4]), (0, [0])):
+        with open_workers(cache=tmp_path, cache_gigabytes=gigabytes):
+            pass
+        assert [at for at, entry in enumerate(entries) if entry.path.exists()] == left and theirs.exists()
+
+
+def test_a_run_that_cannot_fit_the_disk_says_so_before_its_work(table, tmp_path, monkeypatch):
+    usage, recipe = shutil.disk_usage(tmp_path), load_recipe("live")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=20_000_000))
+    with open_workers(cache=tmp_path) as workers, pytest.raises(SleepgaugeError, match="GB are free"):
+        train(recipe, corpus_for(recipe, table, workers), workers)
+    assert not (tmp_path / "frames").exists()
