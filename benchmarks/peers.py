@@ -170,6 +170,27 @@ def ensemble(table, seeds):
     )
 
 
+def fisher_vectors(frames, clips, size):
+    import warnings
+
+    from sklearn.mixture import GaussianMixture
+
+    vectors = []
+    for half in (slice(0, 65), slice(65, 130)):
+        mixture = GaussianMixture(
+            size, covariance_type="diag", max_iter=20, tol=0, reg_covar=0.01, init_params="k-means++"
+        )
+        with warnings.catch_warnings(action="ignore"):  # that it has not converged
+            mixture.fit(frames[:, half])
+        means, variances, root = mixture.means_, mixture.covariances_, np.sqrt(mixture.weights_)[:, None]
+        for x in (clip[:, half] for clip in clips):
+            shares = mixture.predict_proba(x) / len(x)
+            count, first, second = shares.sum(axis=0)[:, None], shares.T @ x, shares.T @ (x * x)
+            of_variances = (second - 2 * means * first + count * means**2) / variances - count
+            vectors.append(np.hstack([(first - count * means) / np.sqrt(variances), of_variances / 2**0.5]) / root)
+    return vectors
+
+
 def functionals(path):
     return extractor("func")(soundfile.read(path, dtype="float32")[0], RATE).ravel()
 

@@ -33,9 +33,11 @@ from benchmarks.timing import (
     stopwatch,
     timed,
     varied_corpus,
+    years_profile,
 )
 from monitor import Monitor, Profile, load_model
 from monitor.features.bags.search import LANES, nearest, pack
+from monitor.features.fisher import moments_of
 from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import FrontEndSettings
 from monitor.model.file import STARTER
@@ -44,6 +46,7 @@ from monitor.storage.history import History
 from tests.support import history_rows, moment
 from tests.virtual_microphone import sound_server
 from training.features.kmeans import learn_codebook
+from training.features.mixtures import learn_mixtures
 
 HOUR = 3600
 PEER_SECONDS = 600  # the two-pass peer holds a whole file in memory and slows on long ones; this flatters it
@@ -127,7 +130,8 @@ def streams():
     def rate(cost, seconds=HOUR):
         return 1000 * cost.cpu / seconds
 
-    hour, floor = speech_file(HOUR), rate(timed(*PEER, "bare", speech_file(HOUR)))
+    bare = timed(*PEER, "bare", hour := speech_file(HOUR))
+    floor = rate(bare)
     yield from with_a_profile(floor)
     for name, model in (("starter", STARTER), ("10 x 2 x 4096", large_model())):
         peer = rate(timed(*PEER, "score", model, speech_file(PEER_SECONDS)), PEER_SECONDS)
@@ -135,6 +139,7 @@ def streams():
             cost = timed(*OURS, *command, hour, "--model", model)
             note = f"{rate(cost) / floor:.2f} times a bare stream's {floor:.2f} ms/s; {cost.megabytes:.0f} MB"
             yield row(f"`{command[0]}`, {name}, an hour, CPU; two passes and faiss", rate(cost), peer, "ms/s", note)
+            yield row("The same by the clock; a bare stream", cost.wall, bare.wall, "s")
 
 
 def clips():
@@ -249,6 +254,45 @@ def personal():
         )
 
 
+def profiles():
+    years_profile()
+    timed(*OURS, "calibrate", "--replace", "--file", speech_file(30), "--profile", "new")
+    command = (*OURS, "replay", speech_file(1), "--speed", "max", "--profile")
+    year, new = (timed(*command, name, repeats=5) for name in ("year", "new"))
+    yield row(
+        "A start with a year's profile; a new one",
+        year.wall,
+        new.wall,
+        "s",
+        f"{year.megabytes:.0f} MB; {new.megabytes:.0f}",
+    )
+    yield row(
+        "`status`; Python alone",
+        timed(*OURS, "status", repeats=9).wall,
+        timed(sys.executable, "-c", "0", repeats=9).wall,
+        "s",
+    )
+
+
+def fisher():
+    """Both mixtures with 20 iterations, and then the vector of each 4 s."""
+    frames = standard_frames().clip(-5, 5)
+    clips, ones = np.array_split(frames, len(frames) // 400), np.ones(130, np.float32)
+
+    def ours(size):
+        mixtures = learn_mixtures(moments_of(frames, 0 * ones, ones), size, 20, 0)
+        return [mixtures.gradients(mixtures.sums(moments_of(clip, 0 * ones, ones))) for clip in clips]
+
+    for size in (32, 128):
+        theirs = stopwatch(partial(peers.fisher_vectors, frames, clips, size), 1)[0]
+        yield row(
+            f"Fisher vectors, 2 x {size}, ten minutes; scikit-learn and NumPy",
+            stopwatch(partial(ours, size), 2)[0],
+            theirs,
+            "s",
+        )
+
+
 def baselines():
     ours = cold(
         "train", "compare19", "--set", "systems=functionals,boaw", "--data", EMODB, "--out", SCRATCH / "b.model"
@@ -282,7 +326,7 @@ def sleep():
 
 if __name__ == "__main__":
     SCRATCH.mkdir(exist_ok=True)
-    usual = [words, codebooks, streams, clips, api, start, live, personal, baselines, tenth]
+    usual = [words, codebooks, streams, clips, api, start, live, personal, profiles, fisher, baselines, tenth]
     parts = [part for part in (*usual, sleep) if part.__name__ in sys.argv[1:]] or usual
     with threadpool_limits(1):
         table(("Work; peer", "Ours", "Peer", "Peer / ours", "Notes"), (line for part in parts for line in part()))

@@ -94,7 +94,7 @@ def test_exported_functionals_with_labels_train_as_ones_own_features(table, cach
 
 
 def own_features(tmp_path, text):
-    (tmp_path / "f.csv").write_text(text)
+    (tmp_path / "f.csv").write_text(text, "utf-8")
     rows = [Row("", name, tmp_path / name, "") for name in ("audio/a.wav", "audio/b.wav")]
     return read_own_features(tmp_path / "f.csv", rows, Columns())
 
@@ -102,7 +102,7 @@ def own_features(tmp_path, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "file_name,x,y\naudio/b.wav,3,4\naudio/a.wav,1.5,-2\nother.wav,0,0",
+        "file_name,x,y\naudio/b.wav,3,4\naudio/a.wav,1.5,\N{MINUS SIGN}2\nother.wav,0,0",
         "My features\n\nFile;KSS;x;y;\na.wav;7;1,5;-2;\n;;;;\nb.wav;1;3;4;",
         ",file,start,end,x,y\n0,audio\\a.wav,0 days 00:00:00,NaT,1.5,-2\n1,audio\\b.wav,0 days 00:00:00,NaT,3,4",
     ],

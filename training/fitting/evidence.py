@@ -11,7 +11,7 @@ from training.fitting.metrics import pearson
 
 _Z = 2.33  # one-sided p of 0.01
 # With inferred speakers the count of independent ratings is an estimate, so more is asked. This and the next were
-# chosen on simulated ratings of the training share's actors: `python -m benchmarks.evidence choose`.
+# chosen on made-up ratings of the training share's actors. `python -m benchmarks.evidence choose` varies it.
 INFERRED_Z = 3.3
 _OF_NEIGHBOURS = 0.6  # the least share of what the nearest voice's label predicts, where folds may share a speaker
 _ENOUGH_SPEAKERS = 20  # with several ratings, for the test within speakers, even if most have only one

@@ -101,6 +101,6 @@ class Cache:
         """Raises now if the disk would fill up later."""
         if needed_bytes > (free := shutil.disk_usage(self.folder).free):
             raise SleepgaugeError(
-                f"This needs about {needed_bytes / 1e9:.1f} GB more in {self.folder}, and {free / 1e9:.1f} GB are free. "
-                "Name a folder on a larger disk with --cache, or lower augment.copies."
+                f"This needs about {needed_bytes / 1e9:.1f} GB more in {self.folder}, and {free / 1e9:.1f} GB are "
+                "free. Name a folder on a larger disk with --cache, or lower augment.copies."
             )
