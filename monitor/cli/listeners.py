@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -16,7 +17,7 @@ from monitor.outputs.recorder import Recorder
 from monitor.outputs.trend import Trend
 from monitor.outputs.watchdog import Watchdog
 from monitor.shifts.log import Span
-from monitor.shifts.shift import Shift
+from monitor.shifts.shift import BREAK_SECONDS, Shift
 from monitor.storage.history import History
 from monitor.stream.run import Listener, Run
 
@@ -91,6 +92,6 @@ def _shift_so_far(run: Run) -> Shift | None:
     if run.profile and not run.is_recording:
         history = History(run.profile.name)
         with suppress(SleepgaugeError):
-            if shift := history.latest_shift():
+            if (shift := history.latest_shift()) and time.time() - shift.end < BREAK_SECONDS:
                 return Shift(history.in_detail(shift), shift.episodes)
     return None

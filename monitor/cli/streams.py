@@ -17,6 +17,7 @@ from monitor.jit import on_first_compile
 from monitor.model.file import load_model, model_path
 from monitor.outputs.reports.keeper import ReviewKeeper
 from monitor.personal.adapt import adapt_to_speech
+from monitor.personal.adapted import AdaptedModel
 from monitor.personal.names import DEFAULT_NAME
 from monitor.personal.profile import Profile
 from monitor.places import ASSETS
@@ -65,14 +66,12 @@ def demo(options: Namespace) -> None:
 
     options.file, options.track, options.channel = str(ASSETS / "demo.opus"), None, None
     options.keep, options.at, model = False, None, load_model(options.model)
-    if options.profile:
-        _replay(options, model, "demo: a synthetic voice")
-    else:
+    adapted = AdaptedModel(model)
+    if not options.profile:
         prepare()
-        rested = frames_for_model(
-            read_clip(Recording(ASSETS / "demo-rested.opus")), SPEECH_FRONT_END, reads_narrowband=True
-        )
-        _replay(options, adapt_to_speech(model, rested), "demo: a synthetic voice, with its own baseline")
+        rested = read_clip(Recording(ASSETS / "demo-rested.opus"))
+        adapted = adapt_to_speech(model, frames_for_model(rested, SPEECH_FRONT_END, reads_narrowband=True))
+    _replay(options, adapted, f"demo: a synthetic voice{', with its own baseline' if adapted.calibrated else ''}")
     say("Next, try your own voice: run `sleepgauge` when you are rested, and press y.")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from monitor.features.table import TableFeatures
 from monitor.units import Floats, Ints
 from training.fitting.metrics import HEADLINE
-from training.reports.summary import VIEW_NAMES
+from training.reports.summary import VIEW_NAMES, figure_text
 from training.scoring.estimate import Estimate
 from training.scoring.scored import POOLED, Scored
 from training.studies.pool import PARTS, Fused, Pool
@@ -36,7 +36,7 @@ def compare(systems: Systems) -> list[Table]:
     rivals = {f"{name.replace('_', ' ')} alone": own for name, own in example.alone().items()}
     for name, own in (scored | rivals).items():
         errors = {other: own.estimate(other) for other in own.metric_names if other not in (metric, "pearson", "rmse")}
-        cost = _cost(*systems[name]) if name in systems else np.nan
+        cost = figure_text(_cost(*systems[name]), 1).strip("-") if name in systems else ""
         table.rows.append(
             {"system": name, **(headlines.get(name) or _headlines(own, metric)), **errors, "cpu ms/s": cost}
         )
@@ -86,4 +86,4 @@ def _cost(pool: Pool, fits: Fused) -> float:
             seconds, spent = seconds + len(samples) / rate, spent + time.process_time() - start
         if seconds >= _TIMED_SECONDS:
             break
-    return round(1000 * spent / seconds, 1)
+    return 1000 * spent / seconds

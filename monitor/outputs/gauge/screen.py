@@ -58,8 +58,9 @@ class Screen:
         if not force and (still or time.monotonic() - self._painted < _LEAST_SECONDS_APART):
             return
         self._painted, self._news, self._level_db = time.monotonic(), news, view.level_db
-        measured = os.get_terminal_size(self.console.file.fileno())  # rich prefers $COLUMNS, which misses a resize
-        width, height = size = measured if all(measured) and sys.platform != "win32" else self.console.size
+        # rich prefers $COLUMNS, which misses a resize.
+        measured = (0, 0) if sys.platform == "win32" else os.get_terminal_size(self.console.file.fileno())
+        width, height = size = measured if all(measured) else self.console.size
         if size != self._size and not self.console.legacy_windows:
             self.console.control(Control.clear(), Control.home())
             self._shown = []
