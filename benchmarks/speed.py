@@ -218,11 +218,13 @@ def live():
         return figures
 
     soundfile.write(SCRATCH / "room.wav", hiss(60, 1e-3), RATE)
+    timed(*OURS, "calibrate", "--replace", "--file", speech_file(30))
+    gauge = [*OURS, "--any-voice"]  # with its history and its learning; the speech is several readers'
     with sound_server():
-        speech, megabytes = cost(OURS, speech_file(60))
-        floor, quiet = cost([*PEER, "bare_live"], speech_file(60))[0], cost(OURS, SCRATCH / "room.wav")[0]
+        speech, megabytes = cost(gauge, speech_file(60))
+        floor, quiet = cost([*PEER, "bare_live"], speech_file(60))[0], cost(gauge, SCRATCH / "room.wav")[0]
     yield row(
-        "`live` in speech, gauge drawn, CPU; bare sounddevice and openSMILE",
+        "`live` in speech, calibrated and drawn, CPU; bare sounddevice and openSMILE",
         speech,
         floor,
         "ms/s",

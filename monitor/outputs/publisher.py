@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import asdict
 
 from monitor.outputs.wording import STATE_NAMES, word
+from monitor.shifts.log import Moment
 from monitor.storage.running import Presence, Record, gauges
 from monitor.stream.reading import Reading
 from monitor.stream.run import Listener, Run
@@ -27,7 +28,8 @@ class Publisher(Listener):
         self._presence: Presence | None = None
         self._reading: Reading | None = None
         self._published: tuple[Reading | None, str] | None = None
-        self._looked = -float("inf")
+        self._looked = self._left_to_others = -float("inf")
+        self._stream_seconds = 0.0
 
     def on_start(self, run: Run) -> None:
         try:
@@ -39,6 +41,9 @@ class Publisher(Listener):
     def on_reading(self, run: Run, reading: Reading) -> None:
         self._reading = reading
 
+    def on_moment(self, run: Run, moment: Moment) -> None:
+        self._stream_seconds = moment.time
+
     def on_alert(self, run: Run, reading: Reading) -> None:
         self._looked = -float("inf")
 
@@ -49,7 +54,10 @@ class Publisher(Listener):
         claims = self._at_present and run.settings.learn
         if claims:
             older = (one for one in gauges(before=self._presence.name) if now <= one["fresh_until"])
-            self._set_keeping(run, not any(one["keeps"] and one["profile"] == self._profile for one in older))
+            if any(one["keeps"] and one["profile"] == self._profile for one in older):
+                self._left_to_others = now + _LEAST_SECONDS_APART
+            # This gauge's own stream lags behind the clock, and the other may have kept that time already.
+            self._set_keeping(run, (run.clock_time(self._stream_seconds) or now) > self._left_to_others)
         if self._published != (news := (self._reading, self._withheld())):
             self._published = news
             times = {"written": now, "fresh_until": now + run.settings.hop_seconds + _SLACK_SECONDS}

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import contextmanager
 
 import numpy as np
+import pytest
 
 from monitor.audio.recording import Recording, read_clip
 from monitor.places import ASSETS
@@ -25,6 +26,7 @@ def speaking(path):
 
 
 @posix_only
+@pytest.mark.whole_shift
 def test_from_the_first_start_to_the_report(tmp_path, home, wav, monkeypatch):
     need_programs("pulseaudio", "pactl", "paplay")
     rested, demo = (read_clip(Recording(ASSETS / name)) for name in ("demo-rested.opus", "demo.opus"))

@@ -182,6 +182,7 @@ def test_what_is_kept_to_start_quickly_changes_nothing_and_goes_with_its_entry()
         calibrate(piece(start, start + 9), force=True)
     quick, path = baseline(1).value, Profile().path
     with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.execute("PRAGMA secure_delete = ON")  # or these very changes would leave copies
         (secret,) = database.execute("SELECT numbers FROM hearings WHERE id = 3").fetchone()
         database.execute("UPDATE hearings SET numbers = zeroblob(length(numbers)) WHERE id = 1")
         database.execute("DELETE FROM hearings WHERE id = 2")
