@@ -35,6 +35,10 @@ _BLOCK_SECONDS = 0.25  # of a recording that is paced or piped, as a microphone'
 
 
 def prepare() -> None:
+    if sys.platform == "win32" and sys.stdout.isatty():
+        from rich.console import detect_legacy_windows
+
+        detect_legacy_windows()  # now, since after the warm-up a console may claim escape sequences that it lacks
     with on_first_compile(lambda: say("Preparing (the first start compiles for some seconds)...")):
         warm_up()
 

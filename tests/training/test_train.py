@@ -101,10 +101,10 @@ def test_jobs_do_not_change_the_model_and_the_cache_saves_work(table, tmp_path):
         with open_workers(jobs=jobs, cache=tmp_path / str(jobs)) as workers:
             models.append(content(trained(table, workers).model, tmp_path / "m"))
     with open_workers(cache=tmp_path / "3") as workers:
-        stamps = {path: path.stat().st_mtime_ns for path in (tmp_path / "3").rglob("*.npz")}
+        stamps = {path: path.stat().st_ino for path in (tmp_path / "3").rglob("*.npz")}
         trained(table, workers, "vetrab", "regressor.c=0.5")
         changed = {
-            path.parent.name for path in (tmp_path / "3").rglob("*.npz") if stamps.get(path) != path.stat().st_mtime_ns
+            path.parent.name for path in (tmp_path / "3").rglob("*.npz") if stamps.get(path) != path.stat().st_ino
         }
         for kind in ("frames", "codebooks", "bags", "fits"):
             next((tmp_path / "3" / kind).iterdir()).write_bytes(b"half a file")

@@ -54,8 +54,8 @@ class Entry:
             found = read_archive(self.path, "cache entry", max_bytes=np.inf)[1]
         except SleepgaugeError:
             return None
-        with suppress(OSError):  # most file systems keep the time of the last use only roughly
-            os.utime(self.path, ns=(time.time_ns(), self.path.stat().st_mtime_ns))
+        with suppress(OSError):  # for pruning: a file's own time of access cannot be relied on
+            os.utime(self.path)
         return found
 
     def read(self) -> Arrays:
@@ -88,7 +88,7 @@ class Cache:
         for path in self.folder.glob(_ENTRY_NAME):
             with suppress(OSError):
                 status = path.stat()
-                entries.append((max(status.st_atime, status.st_mtime), status.st_size, path))
+                entries.append((status.st_mtime, status.st_size, path))
         excess = sum(size for _, size, _ in entries) - limit_bytes
         for used, size, path in sorted(entries):
             if excess <= 0 or time.time() - used < _IN_USE_SECONDS:

@@ -21,7 +21,7 @@ def until_read(process):
 
 
 def test_status_follows_a_gauge_from_its_start_to_its_death(wav, home):
-    assert run("status").stdout == "no gauge running\n" and not home.exists()
+    assert run("status").stdout.splitlines() == ["no gauge running"] and not home.exists()
     run("calibrate", "--file", wav(piece(26, 36)))
     with gauge(wav(piece(36, 47), "long.wav")) as process:
         until_read(process)
