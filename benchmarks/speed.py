@@ -36,7 +36,7 @@ from benchmarks.timing import (
     years_profile,
 )
 from monitor import Monitor, Profile, load_model
-from monitor.features.bags.search import LANES, nearest, pack
+from monitor.features.bags.search import DEPTH, LANES, nearest, pack
 from monitor.features.fisher import moments_of
 from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import FrontEndSettings
@@ -79,7 +79,7 @@ def words():
             ours, mine = stopwatch(lambda b=blocks, p=packed: [nearest(one, p, 5) for one in b])
             peer, theirs = stopwatch(lambda b=blocks, f=found: [peers.search(f, one, 5) for one in b], 2)
             same = np.mean(np.concatenate(mine) == np.concatenate([np.stack(one, axis=1) for one in theirs]))
-            note = f"{same:.3%} the same; {LANES // 2} lanes, {6000 * books.size * 2 / ours / 1e9:.0f} GFLOPS"
+            note = f"{same:.3%} the same; {LANES // 2} lanes of {DEPTH}"
             yield row(
                 f"Nearest words, 10 x 2 x {size}, blocks of {block}; faiss", ours / 0.06, peer / 0.06, "ms/s", note
             )
