@@ -10,6 +10,7 @@ from benchmarks.common import DATA, EMODB, SCRATCH, table
 from training.corpus.rows import Columns
 from training.features.representations import learn_representations
 from training.fitting.experiment import Experiment
+from training.fitting.metrics import HEADLINE
 from training.recipe import load_recipe
 from training.studies.study import study
 from training.train import corpus_for, train
@@ -35,7 +36,7 @@ def vetrab(workers):
     rows = []
     for title, split in (("Each speaker left out", "speakers"), ("Partitions", "partitions")):
         found = train(*run(workers, "vetrab", "codebook.size=512", f"split.by={split}"), workers).model.card.metrics
-        for part in ("held_out", "test")[: 1 + ("test" in found)]:
+        for part in ("devel", "test") if "test" in found else ("held_out",):
             figures = found[part]["spearman"], found[part]["rounded"]["spearman"]
             rows.append((title, part, *(f"{figure:.3f}" for figure in figures)))
     table(("vetrab, 2 x 512", "", "Spearman", "Corrected and rounded"), rows)
@@ -49,7 +50,7 @@ def openxbow(workers):
             run(workers, "compare19-boaw", f"codebook.size={size}", f"codebook.seeds=[{seed}]") for seed in range(3)
         )
         found = [train(*recipe, workers).model.card.metrics for recipe in recipes]
-        means = (np.mean([one[part]["rounded"]["spearman"] for one in found]) for part in ("held_out", "test"))
+        means = (np.mean([one[part]["rounded"]["spearman"] for one in found]) for part in ("devel", "test"))
         rows.append((f"2 x {size}", *(f"{mean:.3f}" for mean in means)))
     table(("compare19-boaw, three seeds", "devel", "test"), rows)
 
@@ -75,7 +76,9 @@ def baselines(workers):
         recipe, corpus = run(workers, "compare19", *SMALL_AUDEEP, "study.resamples=200", *settings, **source)
         show(study(recipe, corpus, SCRATCH / name, workers))
         untrained = run(workers, "compare19-audeep", *SMALL_AUDEEP, "audeep.epochs=0", *settings, **source)
-        print("Untrained auDeep:", train(*untrained, workers).model.card.metrics)
+        found, metric = train(*untrained, workers).model.card.metrics, HEADLINE[recipe.task]
+        parts = found.get("devel", found["held_out"]), found["test"]
+        print("Untrained auDeep:", *(f"{part.get('rounded', part)[metric]:.3f}" for part in parts))
         basis = Experiment(recipe, corpus, workers).plan().final.basis
         learnt = learn_representations(corpus.clips, basis, recipe.audeep, recipe.front_end.sample_rate, workers)
         print(
