@@ -38,9 +38,11 @@ def _moments(readings: Iterable[Values]) -> Iterator[Moment]:
         assert now is not None
         time, scale, calibrated, value, low, high, window, alert = now
         seconds = min([_LONGEST_HOP_SECONDS, *(abs(other[0] - time) for other in (before, after) if other)])
-        if before is None or window < before[6]:
-            speech = window if before is None or time - before[0] > seconds + 1 else 0.0
+        if before is None:
+            speech = window
+        elif window < before[6]:  # speech was taken back or, after a longer time, the window began anew
+            speech = window if time - before[0] >= window else 0.0
         else:
-            speech = window - before[6] or (seconds if value != before[3] else 0.0)
+            speech = min(window - before[6], time - before[0]) or (seconds if value != before[3] else 0.0)
         yield Moment(time, seconds, "ok", speech, scale, bool(calibrated), value, low, high, bool(alert))
         before = now

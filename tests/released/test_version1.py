@@ -11,6 +11,8 @@ from monitor import Profile, load_model, score_file
 from monitor.model.file import save_model
 from monitor.personal.adapt import adapt
 from monitor.storage.history import History
+from monitor.storage.history_rows import QUARTER_SECONDS
+from monitor.storage.history_version1 import summed
 from tests.support import RATE, demo, history_rows, json_lines, moment, run
 
 FOLDER = Path(__file__).parent / "version1"
@@ -53,6 +55,13 @@ def test_the_history_appears_as_a_shift(stored, used_since):
         shift, *later = json.loads(run("report", "--days", 2, "--json", env={"TZ": "UTC"}).stdout)["shifts"]
         assert [shift[name] for name in ("mean", "peak", "alerts", "alert_seconds")] == [64.5, 79, 1, 300]
         assert len(later) == used_since and shift["speech_seconds"] > 0
+
+
+def test_speech_that_left_an_old_window_is_not_counted_again():
+    windows = {3: 3.0, 4: 4.0, 5: 5.0, 6: 6.0, 9: 4.0, 10: 5.0, 100: 3.0}
+    readings = [(time, "voice", 1, 50.0 + time, 40.0, 60.0, window, 0) for time, window in windows.items()]
+    (rows,) = summed("default", readings)
+    assert sum(row[6] for table, row in rows if table == "spans" and row[1] == QUARTER_SECONDS) == 6 + 1 + 3
 
 
 def test_a_profile_is_whole_before_and_after_it_is_migrated(stored, wav):
