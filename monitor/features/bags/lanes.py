@@ -15,8 +15,10 @@ from numba.extending import intrinsic, models, register_model
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 32 if "+avx512f" in _FEATURES else 16 if "+avx" in _FEATURES else 8
-# How many dimensions `accumulate` multiplies in each lane: four bytes where one instruction does that, else a float.
-DEPTH = 4 if ("+avx512vnni" if LANES == 32 else "+avxvnni") in _FEATURES else 1
+_HAS_VNNI = ("+avx512vnni" if LANES == 32 else "+avxvnni") in _FEATURES
+# How many dimensions `accumulate` multiplies in each lane: four bytes where the processor can, else a float.
+DEPTH = 4 if _HAS_VNNI or ("+avx512bw" if LANES == 32 else "+avx2") in _FEATURES else 1
+LARGEST_SIGNED_BYTE = 127 if _HAS_VNNI else 63  # without VNNI, two products must fit 16 bits
 
 _INT = ir.IntType(32)
 _VECTOR, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)
@@ -79,9 +81,9 @@ def fill(_: Any, number: Any) -> Any:
     return _lanes(types.float32), lambda _c, builder, _s, values: _spread(builder, values[0])
 
 
-def _call(builder: Any, name: str, result: Any, values: Any, **options: Any) -> Any:
+def _call(builder: Any, name: str, result: Any, values: Any) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values, **options)
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
 def _multiply_add(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
@@ -92,12 +94,23 @@ def _pick(builder: Any, first: Any, second: Any, places: range) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(places))(list(places)))
 
 
+def _add_products_in_a_register(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    if _HAS_VNNI:
+        return _call(builder, f"llvm.x86.avx512.vpdpbusd.{16 * LANES}", sums.type, [sums, unsigned, signed])
+    to_pairs, to_fours = (
+        ("avx512.pmaddubs.w.512", "avx512.pmaddw.d.512") if LANES == 32 else ("avx2.pmadd.ub.sw", "avx2.pmadd.wd")
+    )
+    bytes_, shorts = ir.VectorType(ir.IntType(8), 2 * LANES), ir.VectorType(ir.IntType(16), LANES)
+    pairs = _call(builder, f"llvm.x86.{to_pairs}", shorts, [builder.bitcast(one, bytes_) for one in (unsigned, signed)])
+    return builder.add(sums, _call(builder, f"llvm.x86.{to_fours}", sums.type, [pairs, shorts([1] * LANES)]))
+
+
 def _add_byte_products(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
     unsigned, signed, sums = (builder.bitcast(value, _INTEGERS) for value in values)
     halves = []
     for places in (range(LANES // 2), range(LANES // 2, LANES)):
         own = [_pick(builder, value, value, places) for value in (sums, unsigned, signed)]
-        halves.append(_call(builder, f"llvm.x86.avx512.vpdpbusd.{16 * LANES}", own[0].type, own))
+        halves.append(_add_products_in_a_register(builder, *own))
     return builder.bitcast(_pick(builder, halves[0], halves[1], range(LANES)), _VECTOR)
 
 
@@ -126,6 +139,11 @@ def accumulated(_: Any, sums: Any) -> Any:
 @_operation
 def multiply(_: Any, a: Any, b: Any) -> Any:
     return _lanes(_lanes, _lanes), lambda _c, builder, _s, values: builder.fmul(*values)
+
+
+@_operation
+def add(_: Any, a: Any, b: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda _c, builder, _s, values: builder.fadd(*values)
 
 
 @_operation

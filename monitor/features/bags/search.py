@@ -1,8 +1,11 @@
 """Nearest words: a coarse pass over every word, with one frame in each SIMD lane, and exact distances to a few.
 
-The coarse pass works on bytes where the processor multiplies four at once, and else on the floats themselves. It
+The coarse pass works on bytes where the processor multiplies several at once, and else on the floats themselves. It
 bounds its own rounding, so it never loses a word that could be among the nearest. A frame's words thus do not depend
-on its neighbours or on the block size.
+on its neighbours, on the block size or on the processor.
+
+The bound: let v be coded with an error of length e. For any t, a squared distance between two coded vectors is off by
+at most the sum of their slacks, t (|v| + e)^2 + e^2 / t. That is tightest where t is e / |v|.
 """
 
 from typing import NamedTuple
@@ -15,16 +18,18 @@ from monitor.jit import kernel
 from monitor.units import Floats, Ints
 
 GROUP = 6  # words at a time: twelve registers of sums, which fits AVX2's sixteen
-_TILES = 16  # tiles that share one pass over a codebook, and together stay in the L2 cache
-_FLOAT_ERROR = 1e-5  # of a vector's length; covers the rounding of sums in single precision
+_TILES = 64  # tiles that share one pass over a codebook, which then comes from memory only once
+_BUCKETS = 4  # for each wanted word; with so many, two of the nearest seldom share one
 _LARGEST_BYTE, _BYTE_ZERO = 127, 128
-# A vector v is coded as step * code, which is `error` away from it. These follow the rows of the codes.
-_STEP, _LENGTH, _ERROR, _SQUARE, _FACTS = range(5)
-_NO_BOUND = float(np.finfo(np.float32).max)  # under the infinite square of a word that only fills up its group
+_USUAL_ERROR = np.float32(0.9 / (_LARGEST_BYTE * lanes.LARGEST_SIGNED_BYTE) ** 0.5)  # the t above, for 65 LLDs
+_FLOAT_SLACK = np.float32(2e-5)  # of a vector's square; covers the rounding of sums in single precision
+# A tile has a column for each vector: its codes, then these. The vector is about step * code.
+_STEP, _SLACK, _SQUARE, _CODE_SUM, _FACTS = range(5)
 
 
 class Packed(NamedTuple):
-    """`coarse` is (books, groups, rows, GROUP): the sums' start, the codes, then the facts. `exact` has the words."""
+    """`exact` has the words. `coarse` is (books, groups, rows, GROUP), and its rows are the start of the sums, the
+    codes, the step, twice the slack, and the square less the slack."""
 
     coarse: Floats
     exact: Floats
@@ -36,8 +41,9 @@ def pack(codebooks: Floats) -> Packed:
     books, size, dims = codebooks.shape
     exact = _aligned(books, size, -(-dims // LANES) * LANES, zeros=True)
     exact[..., :dims] = codebooks
-    coarse = np.zeros((books, -(-size // GROUP), 1 + -(-dims // DEPTH) + _FACTS, GROUP), np.float32)
-    _pack(exact, dims, coarse, coarse.view(np.int32))
+    coarse = np.full((books, -(-size // GROUP), -(-dims // DEPTH) + _FACTS, GROUP), np.nan, np.float32)  # near nothing
+    tile = np.empty((coarse.shape[2], LANES), np.float32)
+    _pack(exact, coarse, coarse.view(np.int32), tile, tile.view(np.int32))
     return Packed(coarse, exact, dims)
 
 
@@ -50,9 +56,9 @@ def nearest(frames: Floats, packed: Packed, count: int, *, stride: int = 0) -> I
     frames, (coarse, exact, dims) = np.ascontiguousarray(frames, dtype=np.float32), packed
     words = np.empty((len(frames), len(coarse), count), np.int32)
     held, parts, rows = min(_TILES, -(-len(frames) // LANES)), frames.shape[1] // dims, coarse.shape[1] * GROUP
-    tiles = _aligned(held, parts, coarse.shape[2] - 1, LANES, zeros=True)
+    tiles = _aligned(held, parts, coarse.shape[2], LANES, zeros=False)
     padded = _aligned(held, parts, LANES, exact.shape[2], zeros=True)
-    room = _aligned(2 * count + 3 * rows + 2, LANES, zeros=False)
+    room = _aligned((2 + _BUCKETS) * count + 2 * rows + 2, LANES, zeros=False)
     _search(frames, dims, coarse, exact, stride, tiles, tiles.view(np.int32), padded, room, words)
     return words
 
@@ -68,38 +74,61 @@ def _aligned(*shape: int, zeros: bool) -> Floats:
 
 
 @kernel
-def _code(vector: Floats, dims: int, zero: int, column: Floats, integers: Ints) -> int:
-    """Write a padded vector's codes and facts down a column, which has both types. Returns the sum of its bytes."""
-    steps, largest, square, error, bytes_sum = len(column) - _FACTS, np.float32(1e-20), 0.0, 0.0, 0
-    for value in vector[:dims]:
-        largest, square = max(largest, abs(value)), square + np.float64(value) ** 2
-    step = largest / np.float32(_LARGEST_BYTE) if DEPTH > 1 else np.float32(1)
-    for row in range(steps):
-        if DEPTH == 1:
-            column[row] = vector[row]
-        else:
-            cell = 0
-            for place in range(DEPTH):
-                value = vector[DEPTH * row + place]
-                byte = int(np.rint(value / step)) if abs(value) <= largest else 0
-                error, bytes_sum = error + (np.float64(value) - step * byte) ** 2, bytes_sum + byte
-                cell |= (byte + zero & 255) << 8 * place
-            integers[row] = cell
-    error = np.sqrt(error) + _FLOAT_ERROR * np.sqrt(square)
-    column[steps + _STEP], column[steps + _LENGTH] = step, np.sqrt(square) + error
-    column[steps + _ERROR], column[steps + _SQUARE] = error, square
-    return bytes_sum
+def _code(vectors: Floats, largest_byte: int, zero: int, tile: Floats, integers: Ints) -> None:
+    """Up to `LANES` padded vectors to the columns of a tile, which is given as both types."""
+    steps = len(tile) - _FACTS
+    values, (largest, square, error, code_sum) = (
+        np.zeros((DEPTH * steps, LANES), np.float32),
+        np.zeros((4, LANES), "f4"),
+    )
+    for lane in range(len(vectors)):
+        for dim in range(len(values)):
+            values[dim, lane] = vectors[lane, dim]
+    for row in values:
+        for lane in range(LANES):
+            largest[lane] = abs(row[lane]) if abs(row[lane]) > largest[lane] else largest[lane]
+            square[lane] += row[lane] * row[lane]
+    step = np.maximum(largest, np.float32(1e-20)) / np.float32(largest_byte)
+    if DEPTH == 1:
+        tile[:steps], step[:] = values, 1
+        slack = _FLOAT_SLACK * square
+    else:
+        integers[:steps] = 0
+        for dim in range(len(values)):
+            row, cells, shift = values[dim], integers[dim // DEPTH], np.int32(8 * (dim % DEPTH))
+            for lane in range(LANES):
+                byte = np.rint(row[lane] / step[lane])
+                byte = byte if abs(byte) <= largest_byte else np.float32(0)
+                missed = row[lane] - step[lane] * byte
+                error[lane] += missed * missed
+                code_sum[lane] += byte
+                cells[lane] |= np.int32(np.int32(byte) + zero & 255) << shift
+        slack = (
+            _USUAL_ERROR * np.square(np.sqrt(square) + np.sqrt(error)) + error / _USUAL_ERROR + _FLOAT_SLACK * square
+        )
+    for lane in range(LANES):
+        tile[steps + _STEP, lane], tile[steps + _SLACK, lane] = step[lane], slack[lane]
+        tile[steps + _SQUARE, lane], tile[steps + _CODE_SUM, lane] = square[lane], code_sum[lane]
 
 
 @kernel
-def _pack(exact: Floats, dims: int, coarse: Floats, integers: Ints) -> None:
+def _pack(exact: Floats, coarse: Floats, integers: Ints, tile: Floats, tile_integers: Ints) -> None:
+    steps = len(tile) - _FACTS
     for book in range(len(coarse)):
-        for word in range(coarse.shape[1] * GROUP):
-            column, ints = coarse[book, word // GROUP, :, word % GROUP], integers[book, word // GROUP, :, word % GROUP]
-            if word < exact.shape[1]:
-                ints[0] = -_BYTE_ZERO * _code(exact[book, word], dims, 0, column[1:], ints[1:])
-            else:
-                column[len(column) - _FACTS + _SQUARE] = np.inf
+        for word in range(exact.shape[1]):
+            lane = word % LANES
+            if lane == 0:
+                _code(exact[book, word : word + LANES], lanes.LARGEST_SIGNED_BYTE, 0, tile, tile_integers)
+            column, cells = coarse[book, word // GROUP, :, word % GROUP], integers[book, word // GROUP, :, word % GROUP]
+            cells[0] = -_BYTE_ZERO * int(tile[steps + _CODE_SUM, lane])
+            for row in range(steps):
+                cells[1 + row] = tile_integers[row, lane]
+            slack = tile[steps + _SLACK, lane]
+            column[-3], column[-2], column[-1] = (
+                tile[steps + _STEP, lane],
+                2 * slack,
+                tile[steps + _SQUARE, lane] - slack,
+            )
 
 
 @kernel
@@ -116,42 +145,73 @@ def _search(
     words: Ints,
 ) -> None:
     count, parts, rows = words.shape[2], tiles.shape[1], coarse.shape[1] * GROUP
-    best, bounds = room[: 2 * count], room[2 * count : 2 * count + rows + 1]
-    candidates, listed = room[2 * count + rows + 1 :], np.empty((2, rows + 1), np.int64)
-    found = np.empty(LANES, np.int64)
+    best, buckets, rest = room[: 2 * count], room[2 * count : (2 + _BUCKETS) * count], room[(2 + _BUCKETS) * count :]
+    listed, found = np.empty((2, rows + 1), np.int64), np.empty(LANES, np.int64)
     for start in range(0, len(frames), _TILES * LANES):
         held = min(_TILES * LANES, len(frames) - start)
-        for frame in range(held):
-            tile, lane = divmod(frame, LANES)
+        for tile in range((held + LANES - 1) // LANES):
+            used = min(LANES, held - tile * LANES)
             for part in range(parts):
-                own, given = padded[tile, part, lane], frames[start + frame, part * dims :]
-                for dim in range(dims):
-                    own[dim] = given[dim]
-                _code(own, dims, _BYTE_ZERO, tiles[tile, part, :, lane], tile_integers[tile, part, :, lane])
+                for lane in range(used):
+                    own, given = padded[tile, part, lane], frames[start + tile * LANES + lane, part * dims :]
+                    for dim in range(dims):
+                        own[dim] = given[dim]
+                _code(
+                    padded[tile, part, :used], _LARGEST_BYTE, _BYTE_ZERO, tiles[tile, part], tile_integers[tile, part]
+                )
         for book in range(len(coarse)):
             for tile in range((held + LANES - 1) // LANES):
-                used = min(LANES, held - tile * LANES)
-                length = _list_words(tiles[tile, book % parts], used, coarse[book], best[:count], bounds, listed[0])
-                _measure(
-                    padded[tile, book % parts], exact[book], best[count - 1], bounds[:length], listed, candidates, found
-                )
-                _rank(candidates, found, best)
+                used, coded = min(LANES, held - tile * LANES), tiles[tile, book % parts]
+                length = _list_words(coded, used, coarse[book], buckets, best[:count], rest, listed)
+                _measure(padded[tile, book % parts], exact[book], listed, length, rest, found)
+                _rank(rest, found, best)
                 for lane in range(used):
                     for rank in range(count):
                         words[start + tile * LANES + lane, book, rank] = book * stride + int(best[count + rank, lane])
 
 
 @kernel
-def _list_words(tile: Floats, used: int, book: Floats, least: Floats, bounds: Floats, listed: Ints) -> int:
-    """Lists the words that may be near some frame, with the `bounds` from below of their distances less the frame's
-    own square. Returns how many. `least` gets the least bounds from above, in order."""
-    steps, last, length = len(tile) - _FACTS, (len(least) - 1) * LANES, 0
-    least[:, :used], least[:, used:] = _NO_BOUND, -np.inf
-    facts, minus_two = steps * LANES, fill(-2)
-    step = lanes.multiply(load(tile, facts + _STEP * LANES), minus_two)
-    size = lanes.multiply(load(tile, facts + _LENGTH * LANES), minus_two)
-    error = lanes.multiply(load(tile, facts + _ERROR * LANES), minus_two)
-    for group in range(len(book)):
+def _list_words(
+    tile: Floats, used: int, book: Floats, buckets: Floats, least: Floats, bounds: Floats, listed: Ints
+) -> int:
+    """`listed` gets the words that may be near some frame, and a bit for each such frame. Returns how many.
+
+    Words fall into `buckets` by turns, and each bucket keeps the least bound from above. If `len(least)` buckets hold
+    a word within some distance, no word beyond it is wanted. That limit is renewed each time the words have doubled.
+    """
+    words, wishes, start, length, in_use = listed[0], listed[1], 0, 0, (1 << used) - 1
+    buckets[:], least[:] = np.inf, np.inf
+    while start < len(book):
+        stop = min(len(book), max(2 * start, len(buckets)))
+        length = _estimate(tile, in_use, book, start, stop, buckets, least[-1], bounds, words, length)
+        _renew_limit(tile, buckets, least)
+        start = stop
+    limit, kept = load(least[-1], 0), 0
+    for place in range(length):
+        wanted = lanes.lanes_at_most(load(bounds, place * LANES), limit) & in_use
+        words[np.uint64(kept)], wishes[np.uint64(kept)] = words[place], wanted
+        kept += wanted != 0
+    return kept
+
+
+@kernel
+def _estimate(
+    tile: Floats,
+    in_use: int,
+    book: Floats,
+    start: int,
+    stop: int,
+    buckets: Floats,
+    limits: Floats,
+    bounds: Floats,
+    words: Ints,
+    length: int,
+) -> int:
+    """Lengthens the list of `words` by those in some groups that are within a lane's limit. Their `bounds` are from
+    below, and leave out the frame's own square and slack."""
+    steps, bucket, limit = len(tile) - _FACTS, start % len(buckets), load(limits, 0)
+    step = lanes.multiply(load(tile, (steps + _STEP) * LANES), fill(-2))
+    for group in range(start, stop):
         at = group * book.shape[1] * GROUP
         a, b, c = broadcast(book, at), broadcast(book, at + 1), broadcast(book, at + 2)
         d, e, f = broadcast(book, at + 3), broadcast(book, at + 4), broadcast(book, at + 5)
@@ -164,43 +224,43 @@ def _list_words(tile: Floats, used: int, book: Floats, least: Floats, bounds: Fl
             d = accumulate(x, broadcast(book, at + 3), d)
             e = accumulate(x, broadcast(book, at + 4), e)
             f = accumulate(x, broadcast(book, at + 5), f)
-        # Every word is written, and kept only if some lane wants it: a branch for each would be mispredicted.
-        worst, first = load(least, last), length
+        least = load(buckets, bucket * LANES)
         for offset, sums in enumerate((a, b, c, d, e, f)):
             own = at + GROUP + offset
-            low = multiply_add(size, broadcast(book, own + _ERROR * GROUP), broadcast(book, own + _SQUARE * GROUP))
-            low = multiply_add(error, broadcast(book, own + _LENGTH * GROUP), low)
-            low = multiply_add(lanes.accumulated(sums), lanes.multiply(step, broadcast(book, own + _STEP * GROUP)), low)
+            both_steps = lanes.multiply(step, broadcast(book, own))
+            low = multiply_add(lanes.accumulated(sums), both_steps, broadcast(book, own + 2 * GROUP))
+            high = lanes.add(low, broadcast(book, own + GROUP))
+            least = where_less(high, least, high, least)
+            # Every word is written, and kept only if some lane wants it: a branch for each would be mispredicted.
             store(bounds, length * LANES, low)
-            listed[length] = group * GROUP + offset
-            length += lanes.lanes_at_most(low, worst) != 0
-        for place in range(first, length):
-            own = at + GROUP + listed[place] - group * GROUP
-            slack = lanes.multiply(size, broadcast(book, own + _ERROR * GROUP))
-            slack = multiply_add(error, broadcast(book, own + _LENGTH * GROUP), slack)
-            high = multiply_add(slack, minus_two, load(bounds, place * LANES))
-            for slot in range(0, last + 1, LANES):
-                kept = load(least, slot)
-                store(least, slot, where_less(high, kept, high, kept))
-                high = where_less(kept, high, high, kept)
+            words[np.uint64(length)] = group * GROUP + offset
+            length += lanes.lanes_at_most(low, limit) & in_use != 0
+        store(buckets, bucket * LANES, least)
+        bucket = bucket + 1 if bucket + 1 < len(buckets) else 0
     return length
 
 
 @kernel
-def _measure(
-    frames: Floats, book: Floats, limit: Floats, bounds: Floats, listed: Ints, candidates: Floats, found: Ints
-) -> None:
-    """For each lane, the exact distance and the number of each word whose bound is within its `limit`, in rows of
-    `candidates` that take turns. `found` gets how many."""
-    width, worst, length = frames.shape[1], load(limit, 0), 0
-    for place in range(len(bounds)):
-        wanted = lanes.lanes_at_most(load(bounds, place * LANES), worst)
-        listed[0, length], listed[1, length] = listed[0, place], wanted
-        length += wanted != 0
+def _renew_limit(tile: Floats, buckets: Floats, least: Floats) -> None:
+    """`least` gets each lane's least buckets in order, with the frame's own slack on either side."""
+    slack = load(tile, (len(tile) - _FACTS + _SLACK) * LANES)
+    least[:] = np.inf
+    for bucket in range(len(buckets)):
+        high = multiply_add(slack, fill(2), load(buckets, bucket * LANES))
+        for slot in range(0, len(least) * LANES, LANES):
+            kept = load(least, slot)
+            store(least, slot, where_less(high, kept, high, kept))
+            high = where_less(kept, high, high, kept)
+
+
+@kernel
+def _measure(frames: Floats, book: Floats, listed: Ints, length: int, candidates: Floats, found: Ints) -> None:
+    """For each lane, the exact distance and the number of each word that it wants, in rows of `candidates` that take
+    turns. `found` gets how many."""
     found[:] = 0
-    place, wanted = 0, listed[1, 0]
+    width, place, wanted = frames.shape[1], 0, listed[1, 0]
     while place < length:
-        word, lane, squares = listed[0, place], lanes.lowest_bit(wanted), fill(0)
+        word, lane, squares = listed[0, np.uint64(place)], lanes.lowest_bit(wanted), fill(0)
         for at in range(0, width, LANES):
             difference = lanes.subtract(load(frames, lane * width + at), load(book, word * width + at))
             squares = multiply_add(difference, difference, squares)

@@ -3,8 +3,10 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core.codegen import get_host_cpu_features
 
 from monitor.features.bags.search import nearest, pack
 
@@ -32,6 +34,13 @@ def test_the_coarse_pass_loses_no_word_among_near_ties_and_long_tails(seed, scal
     np.testing.assert_allclose(found, np.sort(distances)[:, :5], rtol=1e-5)
 
 
+def test_a_large_codebook_and_more_frames_than_one_pass_holds():
+    rng = np.random.default_rng(0)
+    words, points = (rng.integers(-6, 7, (count, 5)).astype("f") for count in (1500, 2500))
+    distances = np.square(points).sum(axis=1)[:, None] - 2 * points @ words.T + np.square(words).sum(axis=1)
+    assert np.array_equal(nearest(points, pack(words[None]), 4)[:, 0], distances.argsort(axis=1, kind="stable")[:, :4])
+
+
 def test_frames_that_are_not_numbers_get_some_words_and_spoil_no_others():
     points = np.random.default_rng(0).normal(size=(40, 65)).astype("f")
     packed, spoilt = pack(points[None, :20]), points.copy()
@@ -40,13 +49,27 @@ def test_frames_that_are_not_numbers_get_some_words_and_spoil_no_others():
     assert 0 <= found.min() <= found.max() < 20 and np.flatnonzero((clean != found).any(axis=(1, 2))).tolist() == [3, 9]
 
 
-def test_a_processor_without_wide_vectors_or_byte_products_finds_the_same_words(tmp_path):
-    code = """
+ON_ANOTHER_PROCESSOR = """
 import numpy as np
 from monitor.features.bags.search import DEPTH, LANES, nearest, pack
-points = np.random.default_rng(0).integers(-9, 9, (70, 65)).astype(np.float32)
-print(nearest(points, pack(points[None, :40]), 3).ravel().tolist(), LANES * DEPTH)
+rng = np.random.default_rng(0)
+points = np.concatenate([rng.integers(-9, 10, (700, 65)), rng.choice([-9, 9], (60, 65))]).astype(np.float32)
+words = points[40:]  # with the largest codes side by side, whose products could overflow
+distances = np.square(points[:, None] - words).sum(axis=2)
+assert np.array_equal(nearest(points, pack(words[None]), 3)[:, 0], distances.argsort(axis=1, kind="stable")[:, :3])
+print(LANES, DEPTH)
 """
-    generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    own, plain = (subprocess.check_output([sys.executable, "-c", code], env=env).split(b"]") for env in (None, generic))
-    assert own[0] == plain[0] and int(plain[1]) == 8
+
+
+@pytest.mark.parametrize(
+    ("name", "features", "shape"),
+    [("generic", "", "8 1"), ("haswell", "+avx,+avx2,+fma", "16 4"), ("skylake-avx512", "+avx512f,+avx512bw", "32 4")],
+)
+def test_older_processors_find_the_same_words(tmp_path, name, features, shape):
+    if not set(features.split(",")) <= {"", *get_host_cpu_features().split(",")}:
+        pytest.skip("this processor cannot run that code")
+    settings = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", ON_ANOTHER_PROCESSOR], env=os.environ | settings, text=True
+    )
+    assert printed.strip() == shape
