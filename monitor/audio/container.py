@@ -12,7 +12,8 @@ import av
 from monitor.audio.input import Input, Stretch
 
 # The decoder gets an open file and may open nothing else, so a playlist cannot lead it to a URL.
-_OPTIONS = {"protocol_whitelist": "none"}
+# It searches 16-bit WAV for other formats hidden in the samples. Two packets show those; its own 32 take up to 20 ms.
+_OPTIONS = {"protocol_whitelist": "none", "max_probe_packets": "2"}
 _QUICK_OPTIONS = _OPTIONS | {"probesize": "32", "analyzeduration": "1", "max_probe_packets": "1"}
 # On a pipe, start at once and trust no length: the writer could not know it.
 _PIPE_OPTIONS = _QUICK_OPTIONS | {"ignore_length": "1"}

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ FUNCTIONAL_COUNT, EGEMAPS_COUNT = 6373, 88
 LAG_FRAMES = 50  # the most that is held back: a 60 ms frame, 30 frames of pitch smoothing, and the bell's ten
 MIN_SECONDS = 0.1  # shorter clips are padded to this, as 60 ms frames and their smoothing need room
 _PIECE_SECONDS = 4  # written at a time; the ring holds two such pieces and the lag
+_SHORT_SECONDS = 10  # for longer clips, the time to start openSMILE does not matter
 _RING_FRAMES = 2048  # more than those two pieces give
 _LONGEST_WINDOWS_PATH = 32_768
 
@@ -137,19 +139,35 @@ def _open_stream(feature_set: str, sample_rate: int, ring_samples: int) -> Any:
     return _open(Path(__file__).with_name("stream.conf"), options)
 
 
+@cache
+def _spares(_feature_set: str, _sample_rate: int) -> "SimpleQueue[Any]":
+    """openSMILEs that have described a short clip. To reset one takes a third of the time of making one."""
+    return SimpleQueue()
+
+
 def llds_of(samples: Floats, feature_set: str, sample_rate: int = SAMPLE_RATE) -> Floats:
     """The (n, 65) frames that an `LldStream` gives for these samples, on this thread and without the GIL."""
-    ring = _new_ring(len(samples) * FRAME_RATE // sample_rate + 1)
-    smile = _open_stream(feature_set, sample_rate, len(samples) + sample_rate)
+    ring, short_samples = _new_ring(len(samples) * FRAME_RATE // sample_rate + 1), _SHORT_SECONDS * sample_rate
+    spares = _spares(feature_set, sample_rate) if len(samples) <= short_samples else SimpleQueue()
+    try:
+        smile = spares.get_nowait()
+    except Empty:
+        smile = _open_stream(feature_set, sample_rate, max(len(samples), short_samples) + sample_rate)
+    is_spare = False
     try:
         _connect(smile, ring)
         if len(samples):
             smile.external_audio_source_write_data("source", to_pcm(samples).tobytes())
         smile.external_audio_source_set_eoi("source")
         smile.run()
+        is_spare = len(samples) <= short_samples
     finally:
         with _SETUP:
-            smile.free()
+            if is_spare:
+                smile.reset()
+                spares.put(smile)
+            else:
+                smile.free()
     return ring[1 : 1 + _stored(ring)]
 
 

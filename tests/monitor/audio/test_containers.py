@@ -75,6 +75,15 @@ def test_the_default_track_is_read_and_another_can_be_chosen(wav, ffmpeg):
     assert "no track 3" in run("score", path, "--track", 3, status=1).stderr
 
 
+def test_surround_sound_that_is_wrapped_as_16_bit_wav_is_decoded(wav, ffmpeg):
+    packed = ffmpeg("a.spdif", "-i", wav(lively(3)), "-ar", 48_000, "-ac", 2, "-c:a", "ac3")
+    samples = read(ffmpeg("wrapped.wav", "-f", "s16le", "-ar", 48_000, "-ac", 2, "-i", packed, "-c", "copy"))[0]
+    assert (
+        samples.std() == pytest.approx(lively(3).std(), rel=0.35)
+        and np.abs(samples).max() < 1.2 * np.abs(lively(3)).max()
+    )
+
+
 def test_a_silent_first_track_is_named(wav, ffmpeg):
     inputs = "-i", wav(np.zeros(RATE), "a.wav"), "-i", wav(lively(1), "b.wav"), "-map", 0, "-map", 1
     assert "track 1 is silent" in score_file(ffmpeg("screen.mkv", *inputs, "-c:a", "flac")).messages[0]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.frontend.deltas import Deltas
-from monitor.frontend.smile import LldStream, functionals, to_pcm
+from monitor.frontend.smile import LldStream, functionals, llds_of, to_pcm
 from tests.support import RATE, lively
 
 
@@ -32,6 +32,12 @@ def test_streamed_llds_equal_opensmiles_own(feature_set, block):
 
 def test_so_do_those_at_another_sample_rate():
     assert np.array_equal(streamed(lively(13), 9000, "ComParE_2016", 44_100), reference("ComParE_2016", 44_100))
+
+
+def test_a_clips_llds_do_not_depend_on_the_clips_before_it():
+    for samples in (lively(2), lively(11), lively(0.5), lively(2)[:0], lively(10), lively(2)):
+        expected = streamed(samples, RATE, "ComParE_2016")
+        assert np.array_equal(llds_of(samples, "ComParE_2016"), expected)
 
 
 def test_functionals_equal_opensmiles_own():
