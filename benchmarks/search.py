@@ -58,7 +58,7 @@ class Search:
         )
         every = np.arange(len(self.usable))
         members = [block.load(every) for block in bags.count_bags(experiment.frames, quantiser, "frames", workers)]
-        self.bags = np.hstack([values[:, 0] for values in members])
+        self.bags = np.hstack([values.own for values in members])
         self.sums = [
             workers.run("", [partial(self.summed, values, split) for values in members]) for split in plan.folds
         ]
@@ -79,8 +79,7 @@ class Search:
         for origin, least in ((0, 0), (0, NEUTRAL), (1, 0), (2, 0), (2, NEUTRAL)):
             own = split.train[(self.corpus.origins[split.train] == origin) & (self.corpus.labels[split.train] >= least)]
             x, y = (
-                centred(z, self.grouping.speakers[own])
-                for z in (values[own].mean(axis=1) / scale, self.corpus.labels[own])
+                centred(z, self.grouping.speakers[own]) for z in (values[own].means() / scale, self.corpus.labels[own])
             )
             terms.append((x.T @ x / len(own), (x.T @ y / len(own)).astype(np.float32)))
         return scale, covariances, terms

@@ -103,6 +103,7 @@ class Regressor(_Section, frozen=True):
 
 class Augment(_Section, frozen=True):
     copies: Annotated[int, Meta(ge=0, le=32)] = 0
+    copied_minutes: _Positive = 45.0
     clip_penalty: _Amount = 0.0
     speaker_penalty: _Amount = 0.0
     day_penalty: _Amount = 0.0
@@ -110,8 +111,8 @@ class Augment(_Section, frozen=True):
     voice_penalty: _Amount = 0.0
 
     @property
-    def has_penalties(self) -> bool:
-        return bool(self.copies or self.day_penalty or self.content_penalty or self.voice_penalty)
+    def has_penalties_without_copies(self) -> bool:
+        return bool(self.day_penalty or self.content_penalty or self.voice_penalty)
 
 
 class Labels(_Section, frozen=True):
@@ -234,7 +235,7 @@ class Recipe(_Section, frozen=True):
             raise ValueError("the encoder needs front_end.sample_rate=16000")
         if (
             "fisher" in self.systems
-            and self.augment.has_penalties
+            and (self.augment.copies or self.augment.has_penalties_without_copies)
             and max(self.fisher.sizes) > _MOST_PENALISED_GAUSSIANS
         ):
             raise ValueError(f"with copies or penalties, fisher.components may be at most {_MOST_PENALISED_GAUSSIANS}")

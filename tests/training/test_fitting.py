@@ -10,7 +10,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVR, LinearSVC, LinearSVR
 
 from monitor.model.model import fuse
-from training.features.block import Block
+from training.features.block import Block, Values, piece_of
 from training.fitting import metrics
 from training.fitting.linear import Problem, fit_linear
 from training.fitting.penalties import Grouping
@@ -22,6 +22,7 @@ from training.work.cache import Entry
 RNG = np.random.default_rng(0)
 VALUES = (RNG.normal(size=(90, 8)) @ RNG.normal(size=(8, 24)) + RNG.normal(0, 0.4, (90, 24)) + 3).astype(np.float32)
 LABELS = VALUES[:, 0] + RNG.normal(size=90)
+PENALTIES = Augment(copies=2, clip_penalty=1, speaker_penalty=5)
 SPLIT = Split(np.arange(40), np.arange(40), np.arange(40, 70), np.arange(70, 90), np.arange(0))
 
 
@@ -33,7 +34,7 @@ def fitted(tmp_path, labels, task="regression", pca=0.0, **settings):
     """Test outputs, from the folded weights, of two blocks side by side."""
     blocks = [Block((Entry(tmp_path / f"{at}.npz"),), 12) for at in range(2)]
     for block, values in zip(blocks, np.hsplit(VALUES, 2), strict=True):
-        block.pieces[0].write({"values": values[:, None]})
+        block.pieces[0].write(piece_of(values))
     regressor = Regressor(**{"output": "round"} | settings)
     problem = Problem(task, 3, labels, grouping(np.zeros(90, int)), (-99, 99), False, regressor, Augment(), Labels())
     found = fit_linear(blocks, problem, SPLIT, pca)
@@ -79,13 +80,19 @@ def test_and_with_linear_svc_on_repeated_clips(tmp_path, upsample):
 
 
 def test_shrinkage_folds_into_the_weights():
-    copies = VALUES.reshape(30, 3, 24)
-    scaling, weights = (
-        fit_scaling(copies, "standard", Augment(2, 1, 5), grouping(np.arange(30) % 4)),
-        VALUES[0][:, None],
-    )
+    values = Values(VALUES[::3], np.ones(30, bool), VALUES.reshape(30, 3, 24))
+    scaling = fit_scaling(values, "standard", PENALTIES, grouping(np.arange(30) % 4))
+    weights = VALUES[0][:, None]
     folded, bias = scaling.fold(weights)
-    np.testing.assert_allclose(VALUES @ folded + bias, scaling.apply(VALUES[:, None]) @ weights, atol=1e-3)
+    np.testing.assert_allclose(VALUES @ folded + bias, scaling.apply(VALUES) @ weights, atol=1e-3)
+
+
+def test_clips_without_copies_do_not_weaken_the_penalties():
+    versions, groups = VALUES[:60].reshape(20, 3, 24), np.arange(50) % 4
+    alone = Values(versions[:, 0], np.ones(20, bool), versions)
+    among_others = Values(np.concatenate([alone.own, VALUES[60:]]), np.arange(50) < 20, versions)
+    expected = fit_scaling(alone, "standard", PENALTIES, grouping(groups[:20])).shrink
+    assert np.array_equal(fit_scaling(among_others, "standard", PENALTIES, grouping(groups)).shrink, expected)
 
 
 @given(st.integers(0, 999))

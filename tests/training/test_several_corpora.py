@@ -4,6 +4,7 @@ from sklearn.linear_model import Ridge
 
 from monitor import SleepgaugeError, load_model
 from tests.support import buzz, run
+from training.features.block import Values
 from training.fitting import svm
 from training.fitting.experiment import Experiment
 from training.fitting.penalties import Grouping
@@ -56,9 +57,9 @@ def test_no_fold_learns_from_the_days_of_a_speaker_that_it_scores(table, days, w
 def test_each_penalty_holds_down_its_own_kind_of_difference(penalty, column):
     clips = np.arange(64)
     days, speakers = clips // 4, clips // 16
-    values = np.stack([days % 2, clips % 2, speakers % 2], axis=1).astype(np.float32)[:, None]
+    values = np.stack([days % 2, clips % 2, speakers % 2], axis=1).astype(np.float32)
     grouping = Grouping(0 * clips, speakers, speakers, days, clips >= 0)
-    spread = fit_scaling(values, "standard", Augment(**{penalty: 1.0}), grouping).apply(values).std(axis=0)
+    spread = fit_scaling(Values.of(values), "standard", Augment(**{penalty: 1.0}), grouping).apply(values).std(axis=0)
     assert spread[column] < 0.2 * np.delete(spread, column).min()
 
 

@@ -102,8 +102,11 @@ def count_words(quantiser: Quantiser, clips: Sequence[Floats]) -> Ints:
 
 def _count_piece(sources: list[Entry], quantiser: Quantiser, targets: list[Entry]) -> None:
     stored = [source.read() for source in sources]
-    lengths = np.stack([clip["lengths"] for clip in stored])
     versions = [part for clip in stored for part in np.split(clip["frames"], np.cumsum(clip["lengths"])[:-1])]
-    counts = count_words(quantiser, versions).reshape(*lengths.shape, len(targets), -1)
+    counts = count_words(quantiser, versions).reshape(len(versions), len(targets), -1)
+    layout = {
+        "lengths": np.array([len(version) for version in versions]),
+        "versions": np.array([len(clip["lengths"]) for clip in stored]),
+    }
     for member, target in enumerate(targets):
-        target.write({"values": counts[:, :, member], "lengths": lengths})
+        target.write(layout | {"values": counts[:, member]})

@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from monitor.units import SAMPLE_RATE, Floats
+from monitor.units import SAMPLE_RATE, Floats, Ints, Mask
 from training.features import processing, rooms
 
 _NOISE_SECONDS = 4
+_LEAST_COPIED_CLIPS = 100  # however long they are; fewer would meet too few rooms
 
 # Each takes the samples, a generator for the setting (which a speaker's like clips share), and one for the rest.
 Change = Callable[[Floats, Generator, Generator], Floats]
@@ -101,3 +102,22 @@ def training_copy(samples: Floats, change: Change, setting: Generator, rng: Gene
     # In a stream, pauses lie around the words, and fill with noise and echoes.
     samples = change(np.pad(samples, [int(rng.uniform(0.1, 0.5) * SAMPLE_RATE) for _ in range(2)]), setting, rng)
     return samples * np.float32(0.3 / (np.abs(samples).max() + 1e-20))
+
+
+def choose_clips(wanted: Mask, groups: Ints, seconds: Floats, limit_seconds: float) -> Mask:
+    """As many of the `wanted` clips as fit the limit, to get copies.
+
+    It takes a few of one group, and then a few of another: a room's effect on a voice shows only over several clips,
+    and each group brings new rooms.
+    """
+    rng, rows = np.random.default_rng(0), np.flatnonzero(wanted)
+    if not len(rows):
+        return wanted
+    count = max(_LEAST_COPIED_CLIPS, limit_seconds / max(seconds[rows].mean(), 1e-9))
+    rows = rng.permutation(rows)
+    rows = rows[np.argsort(groups[rows], kind="stable")]
+    ranks = np.arange(len(rows)) - groups[rows].searchsorted(groups[rows])
+    turns = rng.permutation(groups.max() + 1)[groups[rows]]
+    rows = rows[np.lexsort((turns, ranks // round(count**0.5 / 2)))]
+    within_limit = int(seconds[rows].cumsum().searchsorted(limit_seconds, side="right"))
+    return np.isin(np.arange(len(wanted)), rows[: max(_LEAST_COPIED_CLIPS, within_limit)])

@@ -40,12 +40,12 @@ class Exported:
 
     def _whole(self, title: str, describe: Callable[[Clip], Floats]) -> Iterator[Floats]:
         pieces = describe_clips(title, describe, SAMPLE_RATE, self._clips, self._workers)
-        return (values for piece in pieces for values in piece.read()["values"])
+        return (values[None] for piece in pieces for values in piece.read()["values"])
 
     @cached_property
     def _stored(self) -> CorpusFrames:
         stored = CorpusFrames(self._clips, np.zeros(len(self._clips), int), self._recipe, self._workers)
-        for row in np.flatnonzero(stored.lengths[:, 0] == 0).tolist():
+        for row in np.flatnonzero(stored.lengths == 0).tolist():
             self._workers.say(f"{self._names[row]} has no frames. {why_unread(stored.lack(row))}")
         return stored
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from monitor.admission.clips import NO_SPEECH, AdmittedSpeech, frames_for_model
 from monitor.frontend.chain import describe_clip
@@ -13,7 +13,7 @@ from monitor.frontend.frames import MEASURES, Frames, joined, unbroken
 from monitor.frontend.gate import bundled_weights
 from monitor.frontend.settings import FrontEndSettings
 from monitor.frontend.smile import functionals
-from monitor.units import FRAME_RATE, LLD_COUNT, Arrays, Floats, Ints
+from monitor.units import FRAME_RATE, LLD_COUNT, Arrays, Floats, Ints, Mask
 from training.corpus.clip import Clip
 from training.features.copies import CHANGES, training_copy
 from training.work.cache import Cache, Entry, key
@@ -37,7 +37,8 @@ class FrameRecipe(Struct, frozen=True):
 
 
 class CorpusFrames:
-    """`lengths` is (clips, 1 + copies) in frames; column 0 is the clip itself.
+    """`lengths` count the frames of each clip, and `totals` those of its copies too. All clips get the recipe's
+    copies, or only the `copied` ones.
 
     The copies of one of the `groups` share their rooms and noises, so that what each does to a voice can be seen.
     The kinds of copy take turns from group to group. The disk must have room for the frames, and for `words` counts
@@ -45,20 +46,29 @@ class CorpusFrames:
     """
 
     def __init__(
-        self, clips: Sequence[Clip], groups: Ints, recipe: FrameRecipe, workers: Workers, words: int = 0
+        self,
+        clips: Sequence[Clip],
+        groups: Ints,
+        recipe: FrameRecipe,
+        workers: Workers,
+        words: int = 0,
+        copied: Mask | None = None,
     ) -> None:
-        seeds, settings = (groups if recipe.copies else np.zeros_like(groups)).tolist(), recipe.key
-        self.entries = [_entry(workers.cache, clip, seed, settings) for clip, seed in zip(clips, seeds, strict=True)]
-        work = list(zip(clips, seeds, self.entries, strict=True))
-        new = [
-            clip.seconds * FRAME_RATE * _FRAME_BYTES + 2 * words for clip, _, entry in work if not entry.path.exists()
-        ]
-        workers.cache.require_room((1 + recipe.copies) * sum(new))
+        keys = {own: own.key for own in (recipe, structs.replace(recipe, copies=0))}
+        work, needed_bytes = [], 0.0
+        for row, clip in enumerate(clips):
+            own = recipe if copied is None or copied[row] else structs.replace(recipe, copies=0)
+            seed = int(groups[row]) if own.copies else 0
+            work.append((clip, seed, own, entry := _entry(workers.cache, clip, seed, keys[own])))
+            if not entry.path.exists():
+                needed_bytes += (1 + own.copies) * (clip.seconds * FRAME_RATE * _FRAME_BYTES + 2 * words)
+        workers.cache.require_room(needed_bytes)
+        self.entries = [entry for *_, entry in work]
         tasks = [
-            partial(_extract, work[start : start + _CLIPS_PER_TASK], recipe)
-            for start in range(0, len(work), _CLIPS_PER_TASK)
+            partial(_extract, work[start : start + _CLIPS_PER_TASK]) for start in range(0, len(work), _CLIPS_PER_TASK)
         ]
-        self.lengths: Ints = np.concatenate(workers.run("LLDs", tasks))
+        counts: Ints = np.concatenate(workers.run("LLDs", tasks))
+        self.lengths, self.totals = counts[:, 0], counts[:, 1]
 
     def lack(self, row: int) -> str:
         """The state that says why a clip has no frames."""
@@ -66,8 +76,7 @@ class CorpusFrames:
 
     def sample(self, rows: Ints, limit: int) -> tuple[Floats, Floats, Floats]:
         """Up to `limit` random frames of these clips, and the mean and deviation of all their frames."""
-        totals = self.lengths[rows].sum(axis=1)
-        starts = np.concatenate([[0], np.cumsum(totals)])
+        starts = np.concatenate([[0], np.cumsum(self.totals[rows])])
         chosen = np.sort(np.random.default_rng(0).choice(starts[-1], min(limit, starts[-1]), replace=False))
         cuts = chosen.searchsorted(starts)
         sample = np.empty((len(chosen), 2 * LLD_COUNT), np.float32)
@@ -100,8 +109,9 @@ def _entry(cache: Cache, clip: Clip, seed: int, settings: str) -> Entry:
     return cache.entry("frames", clip.digest, seed, settings)
 
 
-def _extract(work: list[tuple[Clip, int, Entry]], recipe: FrameRecipe) -> Ints:
-    return np.stack([entry.get(partial(_compute, clip, seed, recipe))["lengths"] for clip, seed, entry in work])
+def _extract(work: list[tuple[Clip, int, FrameRecipe, Entry]]) -> Ints:
+    found = (entry.get(partial(_compute, clip, seed, recipe))["lengths"] for clip, seed, recipe, entry in work)
+    return np.array([(lengths[0], lengths.sum()) for lengths in found])
 
 
 def _compute(clip: Clip, seed: int, recipe: FrameRecipe) -> Arrays:

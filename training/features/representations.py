@@ -12,7 +12,7 @@ from monitor.errors import SleepgaugeError
 from monitor.features.audeep import clip_below, encode, spectrogram
 from monitor.units import Arrays, Floats, Ints
 from training.corpus.clip import Clip
-from training.features.block import Block
+from training.features.block import Block, piece_of
 from training.features.whole import describe_clips
 from training.recipe import Audeep
 from training.work.cache import Entry
@@ -38,7 +38,7 @@ def learn_representations(
 ) -> list[Representation]:
     """One for each threshold, trained without labels on `rows` alone."""
     describe = partial(_spectrogram, sample_rate, settings)
-    pieces = describe_clips("Spectrograms", describe, (settings.spectrogram, sample_rate, "centred"), clips, workers)
+    pieces = describe_clips("Spectrograms", describe, (settings.spectrogram, sample_rate), clips, workers)
     spectrograms = Block(pieces, settings.spectrogram.mel_bands)
     others = np.setdiff1d(np.arange(len(clips)), rows)
     watched = others[:: max(1, len(others) // _WATCHED_CLIPS)][:_WATCHED_CLIPS]
@@ -62,13 +62,13 @@ def _learn(
     def train() -> Arrays:
         from training.features.autoencoder import train_autoencoder
 
-        sequences, held_out = (clip_below(spectrograms.load(some)[:, 0], floor) for some in (rows, watched))
+        sequences, held_out = (clip_below(spectrograms.load(some).own, floor) for some in (rows, watched))
         encoder, errors = train_autoencoder(sequences, held_out, settings)
         return encoder | {"errors": errors}
 
     def apply() -> Arrays:
-        batches = (clip_below(piece.read()["values"][:, 0], floor) for piece in spectrograms.pieces)
-        return {"values": np.concatenate([encode(batch, encoder) for batch in batches])[:, None]}
+        batches = (clip_below(piece.read()["values"], floor) for piece in spectrograms.pieces)
+        return piece_of(np.concatenate([encode(batch, encoder) for batch in batches]))
 
     encoder = trained.get(train)
     errors = encoder.pop("errors")

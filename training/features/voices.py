@@ -4,16 +4,19 @@ Short clips in many moods cannot be sorted by speaker cleanly: a group holds sev
 `fitting.evidence` allows for that. `python -m benchmarks.evidence` measures both.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy.cluster import hierarchy
 
+from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import FrontEndSettings
 from monitor.frontend.smile import ENERGY, F0, MFCC, RASTA
 from monitor.personal.voiceprint import Voice, bundled_space
 from monitor.units import SAMPLE_RATE, Arrays, Floats, Ints
+from training.corpus.clip import Clip
 from training.corpus.corpus import Corpus
 from training.features.frames import CorpusFrames, FrameRecipe
 from training.work.cache import Entry
@@ -38,21 +41,21 @@ def with_inferred_speakers(
     """
     if corpus.task != "regression" or any(corpus.speakers) or len(corpus.clips) < 2 * _LEAST_GROUPS:
         return corpus
-    if front_end.level or front_end.gate or front_end.sample_rate != SAMPLE_RATE:
-        front_end = FrontEndSettings()  # level normalisation hides the room
-    entries = CorpusFrames(corpus.clips, np.zeros(len(corpus.clips), int), FrameRecipe(front_end), workers).entries
+    clips, entries = corpus.clips, None
+    # Level normalisation hides the room. Frames that only this needs would double the cache, so they are not kept.
+    if not (front_end.level or front_end.gate or front_end.sample_rate != SAMPLE_RATE):
+        entries = CorpusFrames(clips, np.zeros(len(clips), int), FrameRecipe(front_end), workers).entries
     tasks = []
-    for start in range(0, len(entries), _CLIPS_PER_TASK):
-        some = entries[start : start + _CLIPS_PER_TASK]
-        tasks.append(
-            partial(_describe, some, workers.cache.entry("speakers", [one.key for one in some], bundled_space()))
-        )
+    for start in range(0, len(clips), _CLIPS_PER_TASK):
+        some = (entries or clips)[start : start + _CLIPS_PER_TASK]
+        names = [one.key if isinstance(one, Entry) else one.digest for one in some]
+        tasks.append(partial(_describe, some, workers.cache.entry("speakers", names, bundled_space())))
     pieces = workers.run("Voices", tasks)
     parts = {name: np.concatenate([piece[name] for piece in pieces]) for name in _WEIGHTS}
     if np.square(parts["direction"].mean(axis=0)).sum() >= _ONE_VOICE:
         return corpus
     voices, speakers = (
-        np.zeros((len(entries), sum(part.shape[1] for part in parts.values()))),
+        np.zeros((len(clips), sum(part.shape[1] for part in parts.values()))),
         corpus.speakers.astype("U32"),
     )
     for partition in np.unique(corpus.partitions):
@@ -86,12 +89,18 @@ def group(points: Floats) -> Ints:
     return found
 
 
-def _describe(sources: list[Entry], target: Entry) -> Arrays:
+def _describe(sources: Sequence[Entry | Clip], target: Entry) -> Arrays:
     def compute() -> Arrays:
-        columns = zip(*(_statistics(source.read()["frames"]) for source in sources), strict=True)
+        columns = zip(*(_statistics(_frames(source)) for source in sources), strict=True)
         return {name: np.nan_to_num(column) for name, column in zip(_WEIGHTS, map(np.array, columns), strict=True)}
 
     return target.get(compute)
+
+
+def _frames(source: Entry | Clip) -> Floats:
+    if isinstance(source, Entry):
+        return source.read()["frames"]
+    return np.nan_to_num(describe_clip(source.read(), FrontEndSettings()).values, posinf=0, neginf=0)
 
 
 def _statistics(frames: Floats) -> tuple[Floats, Floats, Floats]:

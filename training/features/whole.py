@@ -26,4 +26,5 @@ def describe_clips(
 
 
 def _piece(describe: Callable[[Clip], Floats], clips: Sequence[Clip], entry: Entry) -> None:
-    entry.write({"values": np.stack([describe(clip) for clip in clips])})
+    found = [describe(clip) for clip in clips]
+    entry.write({"values": np.concatenate(found), "versions": np.array([len(versions) for versions in found])})

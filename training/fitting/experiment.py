@@ -16,6 +16,7 @@ from monitor.stream.score import why_unread
 from monitor.units import FRAME_RATE, Arrays, Floats, Ints, Mask
 from training.corpus.corpus import Corpus
 from training.features.block import Block
+from training.features.copies import choose_clips
 from training.features.frames import CorpusFrames, FrameRecipe, functionals_and_frames
 from training.features.voices import with_inferred_speakers
 from training.features.whole import describe_clips
@@ -27,7 +28,6 @@ from training.recipe import Recipe, Regressor
 from training.work.cache import Entry
 from training.work.workers import Workers
 
-_FORM = 3  # of a cached fit
 _LABEL_BANDS = 3  # a speaker's low, middle and high clips each form a group
 _GROUP_CLIPS = 25  # stands in for a speaker where there are no ids
 
@@ -127,7 +127,15 @@ class Experiment:
         recipe = FrameRecipe(self.recipe.front_end, self.recipe.narrowband, self.recipe.augment.copies)
         codebook = self.recipe.codebook
         words = 2 * sum(codebook.sizes) * len(codebook.seed_list) if "boaw" in self.recipe.systems else 0
-        return CorpusFrames(self.corpus.clips, self.grouping.groups, recipe, self.workers, words)
+        return CorpusFrames(self.corpus.clips, self.grouping.groups, recipe, self.workers, words, self.copied)
+
+    @cached_property
+    def copied(self) -> Mask:
+        """The clips that get training copies. One that is never fitted has no use for them."""
+        everything, augment = np.ones(len(self.corpus.clips), bool), self.recipe.augment
+        final, seconds = self.plan(everything).final, np.array([clip.seconds for clip in self.corpus.clips])
+        fitted = np.isin(np.arange(len(everything)), np.concatenate([final.train, final.devel, final.unlabelled]))
+        return choose_clips(fitted & bool(augment.copies), self.grouping.groups, seconds, 60 * augment.copied_minutes)
 
     @property
     def uses_frames(self) -> bool:
@@ -138,7 +146,7 @@ class Experiment:
         """The clips that have features. Those that admission turns away are named."""
         if not self.uses_frames:
             return np.ones(len(self.corpus.clips), bool)
-        usable: Mask = self.frames.lengths[:, 0] > 0
+        usable: Mask = self.frames.lengths > 0
         for row in np.flatnonzero(~usable).tolist():
             self.workers.say(f"Left out {self.corpus.names[row]}. {why_unread(self.frames.lack(row))}")
         if not usable.any():
@@ -150,7 +158,7 @@ class Experiment:
     @property
     def seconds(self) -> Floats:
         """Of each clip's frames. A model without frames counts each clip as one second."""
-        return self.frames.lengths[:, 0] / FRAME_RATE if self.uses_frames else np.ones(len(self.corpus.clips))
+        return self.frames.lengths / FRAME_RATE if self.uses_frames else np.ones(len(self.corpus.clips))
 
     def plan(self, usable: Mask | None = None, *, chooses: bool = False) -> Plan:
         usable, recipe = self.usable if usable is None else usable, self.recipe
@@ -170,11 +178,15 @@ class Experiment:
         tasks = []
         for variant in variants:
             problem = replace(self.problem, regressor=variant.regressor or self.problem.regressor)
-            entry = workers.cache.entry("fits", [block.key for block in variant.blocks], problem, split, pca, _FORM)
+            entry = workers.cache.entry("fits", [block.key for block in variant.blocks], problem, split, pca)
             tasks.append(partial(_cached_fit, entry, variant.blocks, problem, split, pca))
         clips, size = len(split.train) + len(split.devel), max(variant.blocks[0].size for variant in variants)
         copies = self.recipe.augment.copies
-        memory = (24 if pca else 12) * clips**2 + 8 * clips * size * (1 + copies) + 12 * size**2 * bool(copies)
+        memory = (
+            (24 if pca else 12) * clips**2
+            + 8 * size * (clips + copies * int(self.copied.sum()))
+            + 12 * size**2 * bool(copies)
+        )
         return [
             Fit(
                 kind,

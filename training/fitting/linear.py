@@ -7,16 +7,16 @@ import numpy as np
 
 from monitor.model.model import Task, fuse
 from monitor.units import Arrays, Floats, Ints, Mask
-from training.features.block import Block
+from training.features.block import Block, Values
 from training.fitting import metrics, svm
 from training.fitting.contrasts import centred, plan_contrasts
-from training.fitting.normalisation import speaker_means
+from training.fitting.normalisation import normalised, speaker_means
 from training.fitting.penalties import Grouping
 from training.fitting.scaling import Scaling, fit_scaling
 from training.fitting.splits import Split
 from training.recipe import Augment, Labels, Regressor
 
-_KEPT_CELLS = 2**26
+_KEPT_CELLS = 2**25  # blocks up to this size stay in memory between the steps of a fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +76,9 @@ class _Loaded:
             rows = np.flatnonzero(problem.reference)
             self.means = speaker_means(self.load(rows), self._speakers[rows], self._speakers.max() + 1)
 
-    def load(self, rows: Ints) -> Floats:
+    def load(self, rows: Ints) -> Values:
         values = self._block.load(rows) if self._all is None else self._all[rows]
-        return values if self.means is None else values - self.means[self._speakers[rows]]
+        return values if self.means is None else normalised(values, self.means, self._speakers[rows])
 
 
 def fit_linear(stored: Sequence[Block], problem: Problem, split: Split, pca: float) -> Arrays:
@@ -86,8 +86,7 @@ def fit_linear(stored: Sequence[Block], problem: Problem, split: Split, pca: flo
     the outputs for `devel` (fitted on train alone) and `test`. `levels` are what normalisation takes off each
     speaker's output. `scales` are, for `devel` and for `test`, the gain and the offset that give outputs the mean and
     spread of the labels."""
-    costs, cells = problem.regressor.costs, len(problem.labels) * (1 + problem.augment.copies)
-    is_small = cells * sum(block.size for block in stored) <= _KEPT_CELLS
+    costs, is_small = problem.regressor.costs, len(problem.labels) * sum(block.size for block in stored) <= _KEPT_CELLS
     blocks = [_Loaded(block, problem, kept=is_small) for block in stored]
     weights, biases, scales, components = _fit(blocks, problem, split.train, split.unlabelled, costs, pca)
     outputs = _predict(blocks, split.devel, weights, biases)
@@ -120,9 +119,10 @@ def _fit(
     scalings: list[Scaling] = []
     gram = np.zeros((len(contrasts.clips), len(contrasts.clips)))
     for block in blocks:
-        scaled = block.load(every := np.concatenate([rows, unlabelled]))
-        scalings.append(fit_scaling(scaled, settings.scaler, problem.augment, problem.grouping[every]))
-        scaled = scalings[-1].apply(scaled[: len(rows)])
+        values = block.load(every := np.concatenate([rows, unlabelled]))
+        scalings.append(fit_scaling(values, settings.scaler, problem.augment, problem.grouping[every]))
+        scaled = scalings[-1].apply(values.means()[: len(rows)])
+        del values
         design = contrasts.of(scaled)
         gram += design @ design.T
     components = sum(block.size for block in blocks)
@@ -154,7 +154,7 @@ def _fit(
     weights = []
     for block, scaling in zip(blocks, scalings, strict=True):
         if len(blocks) > 1:  # only one block at a time is in memory
-            scaled = scaling.apply(block.load(rows))
+            scaled = scaling.apply(block.load(rows).means())
         primal = contrasts.of(scaled).T @ duals.astype(np.float32)
         folded = [scaling.fold(one) for one in primal]
         biases = biases + np.stack([added for _, added in folded])
@@ -182,6 +182,6 @@ def _predict(blocks: Sequence[_Loaded], rows: Ints, weights: Floats, biases: Flo
     """(costs, rows, outputs) for the clips themselves, not their copies."""
     outputs, start = np.repeat(biases[:, None], len(rows), axis=1), 0
     for block in blocks if len(rows) else ():
-        outputs += block.load(rows)[:, 0] @ weights[:, start : start + block.size]
+        outputs += block.load(rows).own @ weights[:, start : start + block.size]
         start += block.size
     return outputs

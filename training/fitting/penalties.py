@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitor.units import Floats, Ints, Mask
+from training.features.block import Values
 from training.fitting.contrasts import centred
 from training.recipe import Augment
 
@@ -30,26 +31,27 @@ class Grouping:
         return Grouping(*(column[rows] for column in vars(self).values()))
 
 
-def nuisances(values: Floats, scale: Floats, grouping: Grouping) -> dict[str, Callable[[], Floats]]:
-    """For each penalty of a recipe, a covariance of (clips, 1 + copies, size) values, computed on demand."""
-    means, versions = values.mean(axis=1) / scale, values.shape[0] * values.shape[1]
+def nuisances(values: Values, scale: Floats, grouping: Grouping) -> dict[str, Callable[[], Floats]]:
+    """For each penalty of a recipe, a covariance, computed on demand."""
+    means, versions, groups = values.means() / scale, values.versions, grouping.groups[values.has_copies]
+    copied_means, count = means[values.has_copies], max(1, versions.shape[0] * versions.shape[1])
 
     def moves(rows: Ints) -> Floats:
-        return np.asarray(values[rows] / scale - means[rows, None])
+        return np.asarray(versions[rows] / scale - copied_means[rows, None])
 
     def between_copies() -> Floats:
-        chunks = np.array_split(np.arange(len(values)), -(-len(values) // _CHUNK_CLIPS))
         total = np.zeros((len(scale), len(scale)), np.float32)
-        for chunk in chunks:
+        for chunk in np.array_split(np.arange(len(versions)), max(1, -(-len(versions) // _CHUNK_CLIPS))):
             flat = moves(chunk).reshape(-1, len(scale))
             total += flat.T @ flat
-        return np.asarray(total / versions)
+        return np.asarray(total / count)
 
     def between_rooms() -> Floats:
         """What a room does to all of a speaker's clips alike is what a long window cannot average away."""
-        members = [np.flatnonzero(grouping.groups == group) for group in np.unique(grouping.groups)]
-        shifts = np.concatenate([moves(rows).sum(axis=0) / np.float32(np.sqrt(len(rows))) for rows in members])
-        return np.asarray(shifts.T @ shifts / versions)
+        members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+        each = [moves(rows).sum(axis=0) / np.float32(np.sqrt(len(rows))) for rows in members]
+        shifts = np.concatenate([means[:0], *each])
+        return np.asarray(shifts.T @ shifts / count)
 
     on_days = grouping.days >= 0
     return {

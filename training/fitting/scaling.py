@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from monitor.units import Floats
+from training.features.block import Values
 from training.fitting.penalties import Grouping, nuisances, penalty_of
 from training.recipe import Augment
 
@@ -22,8 +23,8 @@ class Scaling:
     shrink: Floats | None = None  # lower Cholesky factor of the penalty on the weights
 
     def apply(self, values: Floats) -> Floats:
-        """(clips, 1 + copies, size) to (clips, size). A clip is the mean of its versions."""
-        scaled = values[:, 0] - self.offset if values.shape[1] == 1 else values.mean(axis=1) - self.offset
+        """For (clips, size) values."""
+        scaled = values - self.offset
         scaled /= self.scale
         if self.shrink is None:
             return scaled
@@ -37,9 +38,9 @@ class Scaling:
         return weights, -self.offset @ weights
 
 
-def fit_scaling(values: Floats, kind: str, augment: Augment, grouping: Grouping) -> Scaling:
-    """From the (clips, 1 + copies, size) of the fitted clips, labelled or not."""
-    flat = values.reshape(-1, values.shape[2])
+def fit_scaling(values: Values, kind: str, augment: Augment, grouping: Grouping) -> Scaling:
+    """From the fitted clips, labelled or not. Where some have copies, those and their copies set the scale."""
+    flat = values.versions.reshape(-1, values.own.shape[1]) if len(values.versions) else values.own
     offset, spread = flat.min(axis=0), np.ptp(flat, axis=0)
     constant = spread == 0
     if kind == "standard":
@@ -47,7 +48,7 @@ def fit_scaling(values: Floats, kind: str, augment: Augment, grouping: Grouping)
         chunks = np.array_split(flat, -(-len(flat) // _CHUNK_CLIPS))
         squares = sum(np.square(chunk - offset).sum(axis=0, dtype=np.float64) for chunk in chunks)
         spread = np.sqrt(squares / len(flat)).astype(np.float32)
-    if values.shape[1] == 1 and not (augment.day_penalty or augment.content_penalty or augment.voice_penalty):
+    if not (len(values.versions) or augment.has_penalties_without_copies):
         return Scaling(offset, np.where(constant | (spread == 0), np.float32(1), spread))
     scale = spread + np.float32(_DEVIATION_FLOOR * spread.mean() + 1e-12)
     penalty = penalty_of(nuisances(values, scale, grouping), augment)

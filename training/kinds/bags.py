@@ -26,7 +26,7 @@ def fit_ensemble(
     recipe, codebook, frames = experiment.recipe, experiment.recipe.codebook, experiment.frames
     quantiser = bags.learn_ensemble(frames, split.basis, codebook, size, method, workers)
     blocks = bags.count_bags(frames, quantiser, codebook.weighting, workers)
-    lengths = frames.lengths[split.basis, 0]
+    lengths = frames.lengths[split.basis]
     settings = BagSettings(
         front_end=recipe.front_end,
         reads_narrowband=recipe.narrowband,

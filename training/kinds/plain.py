@@ -30,7 +30,7 @@ def block_of(kind: str, features: Features, experiment: Experiment, workers: Wor
         entries = dict(zip(clips, experiment.frames.entries, strict=True))
 
     def describe(clip: Clip) -> Floats:
-        """(1 + copies, size). Zeros stand for a clip without speech, which no split uses."""
+        """(versions, size). Zeros stand for a clip without speech, which no split uses."""
         if isinstance(features, RunningFeatures):
             versions = read_versions(entries[clip])
             found = [features.describe(features.encode(frames)) if len(frames) else None for frames in versions]

@@ -74,7 +74,7 @@ def study_ensemble(pool: Pool, sizes: tuple[int, ...], page: Page) -> tuple[list
 
 def _possible(pool: Pool, sizes: tuple[int, ...]) -> tuple[int, ...]:
     experiment = pool.experiment
-    room = min(int(experiment.frames.lengths[split.basis].sum()) for split in pool.splits)
+    room = min(int(experiment.frames.totals[split.basis].sum()) for split in pool.splits)
     room = min(room, experiment.recipe.codebook.sample_frames)
     if skipped := [str(size) for size in sizes if size > room]:
         experiment.workers.say(f"Left out, as there are only {room} training frames: sizes {', '.join(skipped)}.")

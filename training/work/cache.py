@@ -20,7 +20,7 @@ from monitor.units import Arrays
 LIMIT_GIGABYTES = 20.0
 _IN_USE_SECONDS = 3600  # what was used so lately may belong to another run
 _ENTRY_NAME = "*/" + "[0-9a-f]" * 32 + ".npz"  # the folder may hold its user's files too
-_REVISION = 3  # raise it when a change of code changes what an old key would give
+_REVISION = 4  # raise it when a change of code changes what an old key would give
 
 
 def key(*parts: object) -> str:
