@@ -1,70 +1,21 @@
-"""Timing whole commands, and the inputs that they are timed on."""
+"""The recordings, corpora, models and profiles that commands are timed on."""
 
 import csv
 import os
-import shutil
-import subprocess
-import sys
-import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import soundfile
 
 from benchmarks.common import EMODB, RATE, SCRATCH, read, readers
+from benchmarks.speed.timing import HOME
 from monitor import load_model
+from monitor.frontend.chain import describe_clip
+from monitor.frontend.settings import FrontEndSettings
 from monitor.model.file import save_model
 from training.features import rooms
 
-OURS = [sys.executable, "-m", "monitor"]
-PEER = [sys.executable, "-W", "ignore", "-m", "benchmarks.peers"]
-HOME = SCRATCH / "home"
-ENVIRONMENT = os.environ | {"SLEEPGAUGE_HOME": str(HOME), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-# A child starts with its parent's peak memory, so a small process in between does the measuring.
-_METER = """
-import os, sys, time
-start = time.perf_counter()
-_, status, usage = os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
-print(status, time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-"""
-
-
-@dataclass
-class Cost:
-    wall: float
-    cpu: float
-    megabytes: float
-    output: str
-
-
-def timed(*command, repeats=1):
-    """The best of some runs."""
-    costs = []
-    for _ in range(repeats):
-        done = subprocess.run(
-            [sys.executable, "-S", "-c", _METER, *map(str, command)], capture_output=True, text=True, env=ENVIRONMENT
-        )
-        output, _, last = done.stdout.rstrip().rpartition("\n")
-        status, *figures = map(float, last.split())
-        if status:
-            raise RuntimeError(done.stderr)
-        costs.append(Cost(*figures, output))
-    return min(costs, key=lambda cost: cost.wall)
-
-
-def cold(*arguments):
-    """One of our commands, with nothing in the cache."""
-    shutil.rmtree(HOME, ignore_errors=True)
-    return timed(*OURS, *arguments)
-
-
-def stopwatch(function, repeats=3):
-    def once():
-        start = time.perf_counter()
-        result = function()
-        return time.perf_counter() - start, result
-
-    return min((once() for _ in range(repeats)), key=lambda pair: pair[0])
+HOUR = 3600
 
 
 def speech_file(seconds):
@@ -75,10 +26,13 @@ def speech_file(seconds):
     return path
 
 
+def standard_frames():
+    frames = describe_clip(read(speech_file(600)), FrontEndSettings()).values
+    return (frames - frames.mean(axis=0)) / frames.std(axis=0)
+
+
 def large_model():
     """The starter's front end with 10 x 2 x 4096 words. Only its speed means anything."""
-    from monitor.frontend.chain import describe_clip
-
     model = load_model()
     (system,), rng = model.systems, np.random.default_rng(0)
     quantiser = system.features.quantiser
@@ -91,7 +45,7 @@ def large_model():
     return SCRATCH / "large.model"
 
 
-def varied_corpus(count):
+def varied_corpus(count, *, speakers=True):
     """A table of `count` clips of about 4 s: EmoDB's, lengthened, retimed and with a little noise."""
     folder, table = SCRATCH / "varied", SCRATCH / "varied" / f"labels-{count}.csv"
     folder.mkdir(exist_ok=True)
@@ -102,7 +56,7 @@ def varied_corpus(count):
             clip = rooms.retime(read(EMODB.parent / row["file_name"]), rng.uniform(0.9, 1.1))
             clip = np.resize(np.roll(clip, rng.integers(len(clip))), int(1.42 * len(clip))) * rng.uniform(0.3, 0.9)
             soundfile.write(path, clip + rng.standard_normal(len(clip), np.float32) * 1e-3, RATE)
-        lines.append(f"{path.name},{row['label']},{row['speaker']},{row['partition']}")
+        lines.append(f"{path.name},{row['label']},{row['speaker'] if speakers else ''},{row['partition']}")
     table.write_text("\n".join(lines) + "\n")
     return table
 

@@ -1,4 +1,4 @@
-"""The best other ways to do the same jobs: python -m benchmarks.peers JOB ARGUMENT...
+"""The best other ways to do the same jobs: python -m benchmarks.speed.peers JOB ARGUMENT...
 
 They are plain scripts on opensmile-python, faiss, NumPy and scikit-learn.
 """
@@ -80,6 +80,16 @@ def bare(path):
     for block in soundfile.blocks(path, 8 * RATE, dtype="float32"):
         stream.push(block, wait=False)
     stream.flush()
+
+
+def bare_clips(*paths):
+    """The floor for many clips: their LLDs on every core, and nothing else."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from monitor.frontend.smile import llds_of
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda path: len(llds_of(soundfile.read(path, dtype="float32")[0], "ComParE_2016")), paths))
 
 
 def bare_live():
@@ -210,4 +220,4 @@ def baselines(table):
 
 
 if __name__ == "__main__":
-    {job.__name__: job for job in (score, bare, bare_live, ensemble, baselines)}[sys.argv[1]](*sys.argv[2:])
+    {job.__name__: job for job in (score, bare, bare_clips, bare_live, ensemble, baselines)}[sys.argv[1]](*sys.argv[2:])

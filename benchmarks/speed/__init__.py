@@ -1,0 +1,1 @@
+"""Each command and the Python API, timed beside its peer."""
