@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 import soundfile
+from msgspec import structs
 
 from benchmarks.common import EMODB, RATE, SCRATCH, read, readers
 from benchmarks.speed.timing import HOME
 from monitor import load_model
+from monitor.features.bags.features import BagFeatures
 from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import FrontEndSettings
 from monitor.model.file import save_model
@@ -32,14 +34,15 @@ def standard_frames():
 
 
 def large_model():
-    """The starter's front end with 10 x 2 x 4096 words. Only its speed means anything."""
+    """The starter's front end with 10 x 2 x 4096 words, five a frame as in the paper. Only its speed means anything."""
     model = load_model()
     (system,), rng = model.systems, np.random.default_rng(0)
     quantiser = system.features.quantiser
     frames = describe_clip(read(speech_file(60)), system.features.settings.front_end).values
     drawn = ((frames - quantiser.mean) / quantiser.deviation)[rng.integers(len(frames), size=(10, 4096))]
     books = (drawn + rng.normal(0, 0.3, drawn.shape)).astype(np.float32).reshape(10, 4096, 2, 65).swapaxes(1, 2)
-    features = replace(system.features, quantiser=replace(quantiser, codebooks=np.ascontiguousarray(books)))
+    quantiser = replace(quantiser, codebooks=np.ascontiguousarray(books), assignments=5)
+    features = BagFeatures(structs.replace(system.features.settings, assignments=5), quantiser)
     system = replace(system, features=features, weights=rng.normal(0, 0.1, (features.size, 1)))
     save_model(replace(model, systems=(system,)), SCRATCH / "large.model")
     return SCRATCH / "large.model"

@@ -4,6 +4,7 @@ They are plain scripts on opensmile-python, faiss, NumPy and scikit-learn.
 """
 
 import csv
+import json
 import os
 import sys
 import time
@@ -52,12 +53,13 @@ def counts(found, frames, count):
 @cache
 def loaded(model):
     arrays = dict(np.load(model))
-    return arrays, indexes(arrays["0/codebooks"].reshape(-1, *arrays["0/codebooks"].shape[2:]))
+    count = json.loads(arrays["header.json"])["systems"][0]["assignments"]
+    return arrays, indexes(arrays["0/codebooks"].reshape(-1, *arrays["0/codebooks"].shape[2:])), count
 
 
 def value(model, path):
-    (arrays, found), frames = loaded(model), two_passes(path)
-    bag = counts(found, (frames - arrays["0/mean"]) / arrays["0/deviation"], 5) / len(frames)
+    (arrays, found, count), frames = loaded(model), two_passes(path)
+    bag = counts(found, (frames - arrays["0/mean"]) / arrays["0/deviation"], count) / len(frames)
     return bag @ arrays["0/weights"] + arrays["0/bias"]
 
 

@@ -87,7 +87,7 @@ class Model:
     card: Card
     systems: tuple[System, ...]
 
-    @property
+    @cached_property
     def running(self) -> tuple[RunningFeatures, ...]:
         """The features of every system if this model can follow a stream, and otherwise nothing."""
         found = tuple(system.features for system in self.systems if isinstance(system.features, RunningFeatures))
