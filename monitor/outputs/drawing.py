@@ -14,7 +14,7 @@ Limits = tuple[float, float]
 _COLOURS = ("cyan", "green", "yellow", "red")
 _COLOUR_LIMITS = (0.38, 0.6, 0.75)  # as shares of the scale
 _ALERT, _UNREAD = ("!", "bold red"), ("x", "yellow")
-MARKS_LEGEND = "! alert   1-9 check-in   x not read"
+EVENTS_LEGEND = "! alert   1-9 check-in   x not read"
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,8 @@ class Columns:
                 totals[at], seconds[at] = totals[at] + span.value, seconds[at] + span.read_seconds
         return [total / read if read else None for total, read in zip(totals, seconds, strict=True)]
 
-    def marks(self, spans: Iterable[Span], episodes: Iterable[Episode], checkins: Iterable[tuple[float, int]]) -> Line:
-        """As in `MARKS_LEGEND`. A column is "not read" where more went unread than read."""
+    def events(self, spans: Iterable[Span], episodes: Iterable[Episode], checkins: Iterable[tuple[float, int]]) -> Line:
+        """As in `EVENTS_LEGEND`. A column is "not read" where more went unread than read."""
         excess = [0.0] * self.count
         for span in spans:
             for at in self.over(span.start, span.end):

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from monitor.errors import SleepgaugeError
 from monitor.model.file import load_model
-from monitor.outputs.gauge.view import Prompt
+from monitor.outputs.gauge.contents import Prompt
 from monitor.outputs.wording import KSS_STEPS, QUESTIONS, RATING_QUESTION
 from monitor.personal.enrol import DoubtError, enrol
 from monitor.stream.run import Run

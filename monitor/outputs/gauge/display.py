@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 from monitor.outputs.alerts import Alerter
 from monitor.outputs.gauge import status_lines
+from monitor.outputs.gauge.contents import GaugeContents
 from monitor.outputs.gauge.dialog import ESCAPE, Dialog
 from monitor.outputs.gauge.screen import Screen
 from monitor.outputs.gauge.shift_chart import ShiftChart
-from monitor.outputs.gauge.view import View
 from monitor.outputs.terminal import print_lines
 from monitor.outputs.trend import Trend
 from monitor.personal.suggestions import Suggestions
@@ -104,7 +104,7 @@ class Display(Listener):
         monitor, reading, has_keys = run.monitor, self._trend.latest, self._screen.keys
         alerts_on, alerts = status_lines.alerts(run, self._alerter, reading, has_keys=has_keys)
         notice = self._notice if self._now < self._notice_until else ""
-        view = View(
+        contents = GaugeContents(
             run.source.name,
             run.profile.name if run.profile else None,
             monitor.adapted,
@@ -121,4 +121,4 @@ class Display(Listener):
             prompt=self.dialog.prompt(run),
             is_recording=run.is_recording,
         )
-        self._screen.paint(view, force=force or run.finished)
+        self._screen.paint(contents, force=force or run.finished)

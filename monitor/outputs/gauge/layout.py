@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from monitor.outputs import wording
-from monitor.outputs.drawing import MARKS_LEGEND, Glyphs, Line, wrap
+from monitor.outputs.drawing import EVENTS_LEGEND, Glyphs, Line, wrap
 from monitor.outputs.gauge import panels
-from monitor.outputs.gauge.view import Prompt, View
+from monitor.outputs.gauge.contents import GaugeContents, Prompt
 
 _WIDEST = 100
 _PROMPT_LINES = 4
@@ -28,11 +28,11 @@ _Part = tuple[_Need, Sequence[Line]]
 _SPACE: _Part = (_Need.SPACE, [()])
 
 
-def draw(view: View, width: int, height: int, glyphs: Glyphs) -> list[Line]:
+def draw(contents: GaugeContents, width: int, height: int, glyphs: Glyphs) -> list[Line]:
     """At most `height` lines of at most `width` cells. The last has the keys."""
-    width, prompt = min(width, _WIDEST), view.prompt
-    body = _list(view, prompt, width) if prompt and prompt.items else _gauge(view, width, height, glyphs)
-    parts = [(_Need.ALWAYS, [panels.header(view, width)]), *body]
+    width, prompt = min(width, _WIDEST), contents.prompt
+    body = _list(contents, prompt, width) if prompt and prompt.items else _gauge(contents, width, height, glyphs)
+    parts = [(_Need.ALWAYS, [panels.header(contents, width)]), *body]
     kept: set[int] = set()
     room = height - 1
     for at in sorted(range(len(parts)), key=lambda at: -parts[at][0]):
@@ -41,40 +41,43 @@ def draw(view: View, width: int, height: int, glyphs: Glyphs) -> list[Line]:
             kept.add(at)
             room -= len(lines)
     shown = [line for at in sorted(kept) for line in parts[at][1]]
-    return [*shown[: height - 1], panels.keys(prompt.keys if prompt else view.keys, width)]
+    return [*shown[: height - 1], panels.keys(prompt.keys if prompt else contents.keys, width)]
 
 
-def _gauge(view: View, width: int, height: int, glyphs: Glyphs) -> list[_Part]:
-    card, reading = view.adapted.model.card, view.trend.latest
+def _gauge(contents: GaugeContents, width: int, height: int, glyphs: Glyphs) -> list[_Part]:
+    card, reading = contents.adapted.model.card, contents.trend.latest
     has_value = reading is not None and reading.value is not None
-    changed = reading is not None and wording.changes(reading, view.adapted)
-    voice = tuple(wording.markers_heard(reading, view.adapted))
-    columns, marks, times = panels.charts(view, width, max(1, min(4, (height - 12) // 2)), glyphs)
-    legend = ((MARKS_LEGEND.rjust(width)[-width:], "dim"),)
+    changed = reading is not None and wording.changes(reading, contents.adapted)
+    voice = tuple(wording.markers_heard(reading, contents.adapted))
+    columns, events, times = panels.charts(contents, width, max(1, min(4, (height - 12) // 2)), glyphs)
+    legend = ((EVENTS_LEGEND.rjust(width)[-width:], "dim"),)
     return [
         (_Need.ALWAYS, [panels.banner(width)]) if reading and reading.alert else (_Need.DETAIL, [()]),
-        (_Need.ALWAYS, panels.headline(view, width)),
+        (_Need.ALWAYS, panels.headline(contents, width)),
         (_Need.BAR if has_value else _Need.CONTEXT, [panels.bar(reading, card.range, width, glyphs)]),
         (_Need.CONTEXT, [panels.axis(card.scale, card.range, width)]),
-        (_Need.CHART, [*columns, marks]),
+        (_Need.CHART, [*columns, events]),
         (_Need.CONTEXT, [times]),
         (_Need.DETAIL, [legend]),
         _SPACE,
         (_Need.STATUS, [panels.labelled("Voice", voice, width, "bold" if changed else "")]),
-        *_status(view, width),
-        (_Need.CONTEXT if has_value else _Need.BAR, [panels.meters(view, width, glyphs)]),
+        *_status(contents, width),
+        (_Need.CONTEXT if has_value else _Need.BAR, [panels.meters(contents, width, glyphs)]),
         _SPACE,
-        *(_prompt(view.prompt, width, glyphs) if view.prompt else ()),
-        *_notice(view.notice, width, height),
-        (_Need.MEANING, wrap(wording.meaning(view.adapted), width, "dim")),
-        (_Need.DETAIL, () if view.prompt else wrap(view.adapted.note, width, "dim")),
+        *(_prompt(contents.prompt, width, glyphs) if contents.prompt else ()),
+        *_notice(contents.notice, width, height),
+        (_Need.MEANING, wrap(wording.meaning(contents.adapted), width, "dim")),
+        (_Need.DETAIL, () if contents.prompt else wrap(contents.adapted.note, width, "dim")),
     ]
 
 
-def _status(view: View, width: int) -> list[_Part]:
+def _status(contents: GaugeContents, width: int) -> list[_Part]:
     return [
-        (_Need.STATUS, [panels.labelled("Alerts", view.alerts, width, "green" if view.alerts_on else "yellow")]),
-        (_Need.STATUS, [panels.labelled("KSS", view.kss, width)]),
+        (
+            _Need.STATUS,
+            [panels.labelled("Alerts", contents.alerts, width, "green" if contents.alerts_on else "yellow")],
+        ),
+        (_Need.STATUS, [panels.labelled("KSS", contents.kss, width)]),
     ]
 
 
@@ -91,7 +94,7 @@ def _prompt(prompt: Prompt, width: int, glyphs: Glyphs) -> list[_Part]:
     return [(_Need.ALWAYS, lines)]
 
 
-def _list(view: View, prompt: Prompt, width: int) -> list[_Part]:
+def _list(contents: GaugeContents, prompt: Prompt, width: int) -> list[_Part]:
     items = [line for item in prompt.items for line in wrap(item, width)]
     return [
         _SPACE,
@@ -99,7 +102,7 @@ def _list(view: View, prompt: Prompt, width: int) -> list[_Part]:
         _SPACE,
         (_Need.ALWAYS, items),
         _SPACE,
-        *_status(view, width),
+        *_status(contents, width),
         _SPACE,
     ]
 

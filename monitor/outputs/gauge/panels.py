@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from monitor.model.scales import Scale
 from monitor.outputs import wording
 from monitor.outputs.drawing import Glyphs, Limits, Line, chart, colour, share_of, wrap
-from monitor.outputs.gauge.view import Choices, View
+from monitor.outputs.gauge.contents import Choices, GaugeContents
 from monitor.outputs.text import printable
 from monitor.outputs.trend import TREND_SECONDS, minutes
 from monitor.stream.reading import Reading, advice
@@ -19,12 +19,12 @@ _GUTTER: Line = (("  ", ""),)
 _LABEL_CELLS = 8
 
 
-def header(view: View, width: int) -> Line:
-    clock = minutes(view.trend.latest.time if view.trend.latest else 0)
+def header(contents: GaugeContents, width: int) -> Line:
+    clock = minutes(contents.trend.latest.time if contents.trend.latest else 0)
     title = "sleepgauge  " if width >= 60 else ""
-    profile = _shortened(view.profile or "no profile", width // 3)
+    profile = _shortened(contents.profile or "no profile", width // 3)
     room = width - len(title) - cell_len(profile) - len(clock) - 3
-    source = set_cell_size(_shortened(view.source, room), room)
+    source = set_cell_size(_shortened(contents.source, room), room)
     return (title, "bold"), (profile, "bold cyan"), (f"  {source} ", ""), (clock, "dim")
 
 
@@ -32,14 +32,16 @@ def banner(width: int) -> Line:
     return ((" ALERT: sustained high reading "[:width].center(width, "!"), "bold white on red"),)
 
 
-def headline(view: View, width: int) -> tuple[Line, ...]:
+def headline(contents: GaugeContents, width: int) -> tuple[Line, ...]:
     """The value, or the state and its fix."""
-    reading = view.trend.latest
+    reading = contents.trend.latest
     if reading is None or reading.value is None or reading.low is None or reading.high is None:
         state = reading.state if reading else "listening"
-        return wrap(advice(state, is_recording=view.is_recording), width, "" if state == "listening" else "bold yellow")
+        return wrap(
+            advice(state, is_recording=contents.is_recording), width, "" if state == "listening" else "bold yellow"
+        )
     value, low, high = map(reading.scale.number, (reading.value, reading.low, reading.high))
-    word, share = wording.word(reading), share_of(reading.value, view.adapted.model.card.range)
+    word, share = wording.word(reading), share_of(reading.value, contents.adapted.model.card.range)
     style = "bold" if word == wording.UNSURE else f"bold {colour(share)}"
     text, limits = f"{reading.scale.traits.unit}{value}  {word}", f"{low} to {high}"
     return (
@@ -69,30 +71,38 @@ def labelled(label: str, choices: Choices, width: int, style: str = "") -> Line:
     return (label, "dim"), (_fitting(choices, width - len(label)), style)
 
 
-def charts(view: View, width: int, rows: int, glyphs: Glyphs) -> tuple[list[Line], Line, Line]:
-    """The last minutes beside the whole shift; the shift's marks; and the times of both."""
-    card, latest = view.adapted.model.card, view.trend.latest
+def charts(contents: GaugeContents, width: int, rows: int, glyphs: Glyphs) -> tuple[list[Line], Line, Line]:
+    """The last minutes beside the whole shift; the shift's events; and the times of both."""
+    card, latest = contents.adapted.model.card, contents.trend.latest
     recent = round(_RECENT_SHARE * width)
     # The span grows with the run, so that the first minute already shows a line.
     each = max(1, min(int((latest.time if latest else 0) // recent) + 1, TREND_SECONDS // recent))
     count = width - recent - len(_GUTTER[0][0])
-    columns, means, marks = view.shift.draw(count, (card.scale, view.adapted.calibrated), view.adapted.checkins)
-    left, right = (_chart(tuple(one), card.range, rows, glyphs) for one in (view.trend.columns(recent, each), means))
-    began = f"shift, from {datetime.fromtimestamp(columns.start):%H:%M}" if view.shift.on_clock else "from the start"
+    columns, means, events = contents.shift.draw(
+        count, (card.scale, contents.adapted.calibrated), contents.adapted.checkins
+    )
+    left, right = (
+        _chart(tuple(one), card.range, rows, glyphs) for one in (contents.trend.columns(recent, each), means)
+    )
+    began = (
+        f"shift, from {datetime.fromtimestamp(columns.start):%H:%M}" if contents.shift.on_clock else "from the start"
+    )
     times = f"last {wording.duration(each * recent)}".ljust(width - count) + began.ljust(count - 3) + "now"
     indent: Line = ((" " * (width - count), ""),)
-    return [a + _GUTTER + b for a, b in zip(left, right, strict=True)], indent + marks, ((times[:width], "dim"),)
+    return [a + _GUTTER + b for a, b in zip(left, right, strict=True)], indent + events, ((times[:width], "dim"),)
 
 
-def meters(view: View, width: int, glyphs: Glyphs) -> Line:
+def meters(contents: GaugeContents, width: int, glyphs: Glyphs) -> Line:
     """The input's level, and where there is room how full the window is."""
-    speech = view.trend.latest.speech if view.trend.latest else 0
-    light = (f"{glyphs.on} speech   ", "bold green") if view.speaking else (f"{glyphs.off} no speech", "dim")
-    level = labelled("Input", ("",), width) + meter(1 - view.level_db / _METER_FLOOR_DB, min(16, width - 20), glyphs)
+    speech = contents.trend.latest.speech if contents.trend.latest else 0
+    light = (f"{glyphs.on} speech   ", "bold green") if contents.speaking else (f"{glyphs.off} no speech", "dim")
+    level = labelled("Input", ("",), width) + meter(
+        1 - contents.level_db / _METER_FLOOR_DB, min(16, width - 20), glyphs
+    )
     if width < 76:
         return *level, light
-    window = meter(speech / view.window_seconds, 12, glyphs)
-    return *level, light, ("  Window ", "dim"), *window, (f"{speech:.0f} of {view.window_seconds:g} s"[:15], "")
+    window = meter(speech / contents.window_seconds, 12, glyphs)
+    return *level, light, ("  Window ", "dim"), *window, (f"{speech:.0f} of {contents.window_seconds:g} s"[:15], "")
 
 
 def meter(share: float, cells: int, glyphs: Glyphs) -> Line:

@@ -11,8 +11,8 @@ from rich.control import Control
 from rich.segment import ControlType, Segment, Segments
 
 from monitor.outputs.drawing import Line
+from monitor.outputs.gauge.contents import GaugeContents
 from monitor.outputs.gauge.layout import draw
-from monitor.outputs.gauge.view import View
 from monitor.outputs.terminal import glyphs_for, read_keys, segments, taken_over
 
 _LEAST_SECONDS_APART = 0.1
@@ -45,19 +45,19 @@ class Screen:
             self._show([])
         self._terminal.__exit__(None, None, None)
 
-    def paint(self, view: View, *, force: bool = False) -> None:
+    def paint(self, contents: GaugeContents, *, force: bool = False) -> None:
         # In a quiet room only the clock moves, and drawing would be most of the work.
-        latest = view.trend.latest
+        latest = contents.trend.latest
         news = (
             latest and (int(latest.time), latest.state, latest.value, latest.alert),
-            view.speaking,
-            view.notice,
-            view.prompt,
+            contents.speaking,
+            contents.notice,
+            contents.prompt,
         )
-        still = news == self._news and not abs(view.level_db - self._level_db) > _LEVEL_STEP_DB
+        still = news == self._news and not abs(contents.level_db - self._level_db) > _LEVEL_STEP_DB
         if not force and (still or time.monotonic() - self._painted < _LEAST_SECONDS_APART):
             return
-        self._painted, self._news, self._level_db = time.monotonic(), news, view.level_db
+        self._painted, self._news, self._level_db = time.monotonic(), news, contents.level_db
         # rich prefers $COLUMNS, which misses a resize.
         measured = (0, 0) if sys.platform == "win32" else os.get_terminal_size(self.console.file.fileno())
         width, height = size = measured if all(measured) else self.console.size
@@ -65,7 +65,7 @@ class Screen:
             self.console.control(Control.clear(), Control.home())
             self._shown = []
         self._size = size
-        self.lines = draw(view, max(20, width - 1), height, self._glyphs)
+        self.lines = draw(contents, max(20, width - 1), height, self._glyphs)
         self._show(self.lines)
 
     def pressed(self) -> str:

@@ -29,7 +29,7 @@ class ShiftChart(Listener):
     def draw(
         self, count: int, series: Series, checkins: tuple[tuple[float, int], ...]
     ) -> tuple[Columns, list[float | None], Line]:
-        """The columns, their means and their marks. It is worked out anew only once the picture may have moved."""
+        """The columns, their means and their events. It is worked out anew only once the picture may have moved."""
         news = count, series, checkins, len(self._log.episodes)
         if self._drawn and self._drawn[0] == news:
             columns = self._drawn[1][0]
@@ -38,6 +38,6 @@ class ShiftChart(Listener):
         shifts = split(self._earlier.spans + self._log.spans, self._earlier.episodes + self._log.episodes)
         shift = shifts[-1] if shifts else Shift([])
         columns = Columns(shift.start if shifts else self._now, self._now, count)
-        marks = columns.marks(shift.spans, shift.episodes, checkins if self.on_clock else ())
-        self._drawn = news, (columns, columns.means(shift.spans, series), marks)
+        events = columns.events(shift.spans, shift.episodes, checkins if self.on_clock else ())
+        self._drawn = news, (columns, columns.means(shift.spans, series), events)
         return self._drawn[1]

@@ -4,8 +4,8 @@ from math import ceil
 
 from monitor.model.scales import Scale
 from monitor.outputs.alerts import Alerter
+from monitor.outputs.gauge.contents import Choices
 from monitor.outputs.gauge.dialog import Dialog
-from monitor.outputs.gauge.view import Choices
 from monitor.stream.reading import Reading
 from monitor.stream.run import Run
 

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from monitor.outputs.drawing import MARKS_LEGEND, Columns, Glyphs, Line, chart, wrap
+from monitor.outputs.drawing import EVENTS_LEGEND, Columns, Glyphs, Line, chart, wrap
 from monitor.outputs.reports import tables
 from monitor.shifts.review import Review
 
@@ -74,6 +74,6 @@ def _charts(review: Review, width: int, glyphs: Glyphs) -> list[Line]:
     for moment, text in tables.ticks(review, max(1, columns.count // 11)):
         if len(times) <= columns.at(moment) <= columns.count - len(text):
             times = f"{times.ljust(columns.at(moment))}{text} "
-    marks = columns.marks(review.spans, review.episodes, review.checkins)
-    legend = [indent + line for line in wrap(MARKS_LEGEND, columns.count, "dim")]
-    return [*lines, indent + marks, (*indent, (times.rstrip(), "dim")), *legend]
+    events = columns.events(review.spans, review.episodes, review.checkins)
+    legend = [indent + line for line in wrap(EVENTS_LEGEND, columns.count, "dim")]
+    return [*lines, indent + events, (*indent, (times.rstrip(), "dim")), *legend]

@@ -9,9 +9,9 @@ from rich.cells import cell_len
 from monitor import Markers, Reading, load_model
 from monitor.model.scales import Scale
 from monitor.outputs.drawing import ASCII, Columns, Glyphs
+from monitor.outputs.gauge.contents import GaugeContents
 from monitor.outputs.gauge.layout import draw
 from monitor.outputs.gauge.shift_chart import ShiftChart
-from monitor.outputs.gauge.view import View
 from monitor.outputs.text import write_rows
 from monitor.outputs.trend import Trend
 from monitor.outputs.wording import KSS_STEPS, word
@@ -30,10 +30,12 @@ def reading(value, half=20, alert=False):
     return Reading(30.0, "ok", Scale.VOICE, value, low, high, 12.0, alert, verdict, markers=Markers(120, 2, 4, 0.2))
 
 
-def screen(latest, size=(79, 24), glyphs=ASCII, source="mic", chart=None, **view):
+def screen(latest, size=(79, 24), glyphs=ASCII, source="mic", chart=None, **contents):
     trend = Trend()
     trend.add(latest)
-    lines = draw(View(source, "anna", ADAPTED, trend, chart or ShiftChart(), *STATUS, 20, **view), *size, glyphs)
+    lines = draw(
+        GaugeContents(source, "anna", ADAPTED, trend, chart or ShiftChart(), *STATUS, 20, **contents), *size, glyphs
+    )
     return ["".join(text for text, _ in line) for line in lines]
 
 
@@ -60,14 +62,16 @@ def test_the_chart_covers_a_whole_night_with_its_marks():
         value, state = (None, "noisy") if 120 <= minute < 180 else (90 if minute >= 420 else 40, None)
         one = moment(60 * minute + 60, value, seconds=60, state=state, alert=minute >= 450, calibrated=False)
         chart.add(one, 1e9 + one.time)
-    _, means, marks = chart.draw(16, (Scale.VOICE, False), ((1e9 + 4 * 3600 + 60, 6),))
-    assert "".join(text for text, _ in marks) == "    xx  6      !"
+    _, means, events = chart.draw(16, (Scale.VOICE, False), ((1e9 + 4 * 3600 + 60, 6),))
+    assert "".join(text for text, _ in events) == "    xx  6      !"
     assert [means[at] for at in (0, 4, 8, 15)] == [40, None, 40, 90]
 
 
 def test_a_short_alert_is_not_hidden_by_a_checkin():
-    marks = Columns(0, 1000, 4).marks([Span(0, 1000, Scale.VOICE, True)], [Episode(10, 20, Scale.VOICE, 80)], [(15, 8)])
-    assert marks[0][0].startswith("!")
+    events = Columns(0, 1000, 4).events(
+        [Span(0, 1000, Scale.VOICE, True)], [Episode(10, 20, Scale.VOICE, 80)], [(15, 8)]
+    )
+    assert events[0][0].startswith("!")
 
 
 def test_alert_never_means_awake():

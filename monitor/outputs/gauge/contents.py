@@ -20,7 +20,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class View:
+class GaugeContents:
     source: str
     profile: str | None
     adapted: AdaptedModel
