@@ -66,7 +66,7 @@ class Evaluation:
             }
         found["coverage"] = None
         if card.task == "regression" and not card.scale.traits.is_relative and len(self.scored):
-            band = card.normalised.band if card.normalised else card.band
+            band = (card.normalised or card).band
             columns = self.labels, self.outputs[:, 0], self.seconds
             found["coverage"] = metrics.coverage(band, *(column[self.scored] for column in columns))
         return found | {"speakers_inferred": corpus.voices is not None, "notes": self.left_out + self._notes(found)}

@@ -145,6 +145,6 @@ def _figures(
     if recipe.task == "regression" and recipe.regressor.output != "raw":
         found["rounded"] = metrics.measure(recipe.task, labels, experiment.problem.finish(own.outputs, devel))
     if recipe.task == "regression" and with_coverage and on_label_scale:
-        band = claims.normalised.band if claims.normalised else claims.band
+        band = (claims.normalised or claims).band
         found["coverage"] = metrics.coverage(band, labels, outputs[:, 0], experiment.seconds[own.rows])
     return found

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -14,6 +15,19 @@ SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50  # titles and notes may stand above it
 
 Grid = Iterator[tuple[int, list[str]]]  # numbered rows of cells
+
+
+def as_number(cell: str) -> float:
+    """With a decimal point or comma. NaN if it is none."""
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan
+
+
+def may_count_thousands(cell: str) -> bool:
+    """Whether its comma might not be a decimal one."""
+    return re.fullmatch(r"[-\N{MINUS SIGN}]?[1-9]\d{0,2},\d{3}", cell) is not None
 
 
 def plain(name: str) -> str:

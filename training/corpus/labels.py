@@ -1,7 +1,5 @@
 """From the text of a label column to numbers."""
 
-import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +10,7 @@ from monitor.errors import SleepgaugeError
 from monitor.model.model import Task
 from monitor.model.scales import RATING_RANGE, Scale
 from monitor.units import Floats
+from training.corpus.grids import as_number, may_count_thousands
 from training.corpus.rows import Row
 
 _MISSING = {"", "?", "nan", "na", "n/a", "#n/a", "null", "-"}
@@ -43,13 +42,10 @@ def numbers(rows: Sequence[Row], scale: Scale, problems: list[str], notes: list[
         text = row.label.replace("\N{MINUS SIGN}", "-")
         if text.lower() in _MISSING:
             continue
-        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        if may_count_thousands(text):
             problems.append(f"{row.where}: is the comma in '{text}' a decimal one? Write a point or nothing.")
             continue
-        try:
-            value = float(text.replace(",", "."))
-        except ValueError:
-            value = math.nan
+        value = as_number(text)
         if not abs(value) < _LARGEST_LABEL:
             problems.append(f"{row.where}: the label '{text}' is not a number. For classes, set the task.")
         elif scale is Scale.KSS and (rating := float(nine_steps(np.array(value)))) != value:

@@ -1,6 +1,5 @@
 """A table of features that the user has computed: a row for each clip."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -10,7 +9,7 @@ import numpy as np
 
 from monitor.errors import SleepgaugeError
 from monitor.units import Floats
-from training.corpus.grids import find_table, plain
+from training.corpus.grids import as_number, find_table, may_count_thousands, plain
 from training.corpus.rows import Columns, Row
 from training.corpus.segments import SegmentColumns
 from training.corpus.table import USUAL_GROUPS, USUAL_NAMES
@@ -19,7 +18,6 @@ MAX_BYTES = 512 * 2**20
 MAX_FEATURES = 20_000
 _NAME_COLUMNS = (*USUAL_NAMES["file"], "name")
 _NO_FEATURES = ("", "frametime", "class", "unnamed0", "index")  # of openSMILE's and pandas' exports
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,20 +70,13 @@ def _numbers(cells: list[str], names: Sequence[str]) -> Floats:
     try:
         values = np.array(cells, float)
     except ValueError:
-        values = np.array([_number(cell) for cell in cells])
+        values = np.array([as_number(cell) for cell in cells])
         with_commas = [cell for cell in cells if "," in cell]
-        if with_commas and all(map(_THOUSANDS.fullmatch, with_commas)):
+        if with_commas and all(map(may_count_thousands, with_commas)):
             raise ValueError(f"is the comma in '{with_commas[0]}' a decimal one? Write points.") from None
     if len(bad := np.flatnonzero(~(np.abs(values) < 1e30))):
         raise ValueError(f"'{cells[bad[0]]}' under {names[bad[0]]} is not a number. Fill it in, or remove the column.")
     return values.astype(np.float32)
-
-
-def _number(cell: str) -> float:
-    try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return np.nan
 
 
 def _matched(path: Path, vectors: dict[str, Floats], rows: Sequence[Row]) -> Floats:

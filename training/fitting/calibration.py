@@ -23,7 +23,7 @@ def calibrate(clips: HeldOutClips, voice: Voice | None, *, within_speaker: bool 
     """Least-squares slope and intercept. On the `voice` scale, neutral clips set the intercept."""
     slope, intercept = least_squares(clips.raw, clips.targets)
     if within_speaker:
-        speakers = np.unique(clips.speakers, return_inverse=True)[1]
+        speakers = clips.speaker_numbers
         slope = least_squares(centred(clips.raw, speakers), centred(clips.targets, speakers))[0]
         intercept = clips.targets.mean() - slope * clips.raw.mean()
     neutral = clips.targets == NEUTRAL_VOICE

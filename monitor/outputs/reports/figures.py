@@ -1,6 +1,7 @@
 """The figures of a review's page."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -42,13 +43,9 @@ def hourly_means(
     """For each hour, the mean that each shift had in it."""
     found: dict[int, list[float]] = {}
     for shift in shifts:
-        sums: dict[int, tuple[float, float]] = {}
-        for span in shift.spans:
-            if span.read_seconds and span.series == series:
-                value, seconds = sums.get(hour := hour_of(shift, span), (0.0, 0.0))
-                sums[hour] = value + span.value, seconds + span.read_seconds
-        for hour, (value, seconds) in sums.items():
-            found.setdefault(hour, []).append(value / seconds)
+        for (hour, own_series), span in merged(shift.spans, partial(hour_of, shift)).items():
+            if own_series == series and span.mean is not None:
+                found.setdefault(int(hour), []).append(span.mean)
     return dict(sorted(found.items()))
 
 
