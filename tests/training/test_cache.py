@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from monitor import SleepgaugeError
 from training.recipe import load_recipe
 from training.train import corpus_for, train
 from training.work.cache import Cache
-from training.work.workers import open_workers
+from training.work.workers import Workers, open_workers
 
 
 def test_pruning_takes_the_least_lately_used_and_spares_what_is_in_use_or_not_ours(tmp_path):
@@ -31,3 +32,29 @@ def test_a_run_that_cannot_fit_the_disk_says_so_before_its_work(table, tmp_path,
     with open_workers(cache=tmp_path) as workers, pytest.raises(SleepgaugeError, match="GB are free"):
         train(recipe, corpus_for(recipe, table, workers), workers)
     assert not (tmp_path / "frames").exists()
+
+
+def room_asked_for(recipe, corpus, folder, monkeypatch):
+    def refuse(_, needed_bytes):
+        raise MemoryError(needed_bytes)
+
+    monkeypatch.setattr(Cache, "require_room", refuse)
+    with pytest.raises(MemoryError) as refusal:
+        train(recipe, corpus, Workers(Cache(folder)))
+    assert not list(folder.rglob("*.npz"))  # no work came first
+    return refusal.value.args[0]
+
+
+def test_the_disk_is_checked_before_speakers_are_inferred(table, workers, tmp_path, monkeypatch):
+    recipe = load_recipe("live")
+    corpus = corpus_for(recipe, table, workers)
+    named = room_asked_for(recipe, corpus, tmp_path, monkeypatch)
+    unnamed = room_asked_for(recipe, replace(corpus, speakers=np.full(len(corpus.clips), "")), tmp_path, monkeypatch)
+    assert named <= unnamed < 1.3 * named
+
+
+def test_the_check_counts_the_bags_of_every_fold(table, workers, tmp_path, monkeypatch):
+    recipes = [load_recipe("vetrab", [f"split.by={way}"]) for way in ("partitions", "speakers")]
+    corpus = corpus_for(recipes[0], table, workers)
+    once, with_folds = (room_asked_for(recipe, corpus, tmp_path, monkeypatch) for recipe in recipes)
+    assert with_folds - once == pytest.approx(6 * len(corpus.clips) * 2 * 81_920)

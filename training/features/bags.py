@@ -109,4 +109,5 @@ def _count_piece(sources: list[Entry], quantiser: Quantiser, targets: list[Entry
         "versions": np.array([len(clip["lengths"]) for clip in stored]),
     }
     for member, target in enumerate(targets):
-        target.write(layout | {"values": counts[:, member]})
+        own = counts[:, member]
+        target.write(layout | {"values": own.astype(np.min_scalar_type(own.max()))})

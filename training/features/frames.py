@@ -20,6 +20,7 @@ from training.work.cache import Cache, Entry, key
 from training.work.workers import Workers
 
 _CLIPS_PER_TASK = 16
+_COUNT_BYTES = 2  # at most
 _FRAME_BYTES = 4 * 2 * LLD_COUNT + MEASURES.itemsize
 
 
@@ -60,8 +61,7 @@ class CorpusFrames:
             own = recipe if copied is None or copied[row] else structs.replace(recipe, copies=0)
             seed = int(groups[row]) if own.copies else 0
             work.append((clip, seed, own, entry := _entry(workers.cache, clip, seed, keys[own])))
-            if not entry.path.exists():
-                needed_bytes += (1 + own.copies) * (clip.seconds * FRAME_RATE * _FRAME_BYTES + 2 * words)
+            needed_bytes += 0 if entry.path.exists() else (1 + own.copies) * _bytes_of(clip, words)
         workers.cache.require_room(needed_bytes)
         self.entries = [entry for *_, entry in work]
         tasks = [
@@ -88,6 +88,18 @@ class CorpusFrames:
         mean, square = moments / starts[-1]
         deviation = np.sqrt(np.maximum(square - mean**2, 0))
         return sample, mean.astype(np.float32), np.where(deviation > 1e-12, deviation, 1).astype(np.float32)
+
+
+def require_room(clips: Sequence[Clip], recipe: FrameRecipe, cache: Cache, words: int, copied_seconds: float) -> None:
+    """The check of `CorpusFrames`, for a time when it is not yet known which clips will get copies."""
+    plain = structs.replace(recipe, copies=0).key
+    share = min(1.0, copied_seconds / max(sum(clip.seconds for clip in clips), 1.0))
+    new = (clip for clip in clips if not _entry(cache, clip, 0, plain).path.exists())
+    cache.require_room((1 + share * recipe.copies) * sum(_bytes_of(clip, words) for clip in new))
+
+
+def _bytes_of(clip: Clip, words: int) -> float:
+    return clip.seconds * FRAME_RATE * _FRAME_BYTES + _COUNT_BYTES * words
 
 
 def read_versions(entry: Entry) -> list[Frames]:

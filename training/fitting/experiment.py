@@ -17,7 +17,7 @@ from monitor.units import FRAME_RATE, Arrays, Floats, Ints, Mask
 from training.corpus.corpus import Corpus
 from training.features.block import Block
 from training.features.copies import choose_clips
-from training.features.frames import CorpusFrames, FrameRecipe, functionals_and_frames
+from training.features.frames import CorpusFrames, FrameRecipe, functionals_and_frames, require_room
 from training.features.voices import with_inferred_speakers
 from training.features.whole import describe_clips
 from training.fitting.linear import Problem, fit_linear
@@ -74,6 +74,9 @@ class Experiment:
             & bool(recipe.augment.day_penalty or recipe.augment.content_penalty)
         )
         self.plan(np.ones(len(corpus.clips), bool))  # fails now if it would fail after the LLDs
+        if self.uses_frames and not any(corpus.speakers):  # inferring speakers takes minutes
+            copied_seconds = 60 * recipe.augment.copied_minutes
+            require_room(corpus.clips, self._frame_recipe, workers.cache, self._word_count, copied_seconds)
         corpus = self.corpus = with_inferred_speakers(corpus, workers, recipe.front_end)
         if recipe.normalise.by != "none":
             reference_clips(corpus, np.ones(len(corpus.clips), bool), str(recipe.normalise.visit))  # likewise
@@ -124,10 +127,19 @@ class Experiment:
     def frames(self) -> CorpusFrames:
         if "functionals" in self.recipe.systems:
             _ = self.functionals  # first, since that pass leaves the frames in the cache
-        recipe = FrameRecipe(self.recipe.front_end, self.recipe.narrowband, self.recipe.augment.copies)
-        codebook = self.recipe.codebook
-        words = 2 * sum(codebook.sizes) * len(codebook.seed_list) if "boaw" in self.recipe.systems else 0
-        return CorpusFrames(self.corpus.clips, self.grouping.groups, recipe, self.workers, words, self.copied)
+        groups = self.grouping.groups
+        return CorpusFrames(self.corpus.clips, groups, self._frame_recipe, self.workers, self._word_count, self.copied)
+
+    @property
+    def _frame_recipe(self) -> FrameRecipe:
+        return FrameRecipe(self.recipe.front_end, self.recipe.narrowband, self.recipe.augment.copies)
+
+    @property
+    def _word_count(self) -> int:
+        """Of all the bags that are kept for a clip. Outside partitions, each fold has codebooks of its own."""
+        codebook, plan = self.recipe.codebook, self.plan(np.ones(len(self.corpus.clips), bool))
+        ensembles = len(codebook.methods) * (1 if plan.on_partitions else 1 + len(plan.folds))
+        return 2 * sum(codebook.sizes) * len(codebook.seed_list) * ensembles if "boaw" in self.recipe.systems else 0
 
     @cached_property
     def copied(self) -> Mask:
