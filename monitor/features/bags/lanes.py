@@ -152,6 +152,23 @@ def subtract(_: Any, a: Any, b: Any) -> Any:
 
 
 @_operation
+def divide(_: Any, a: Any, b: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda _c, builder, _s, values: builder.fdiv(*values)
+
+
+@_operation
+def shift_in_byte(_: Any, cells: Any, source: Any) -> Any:
+    """On the bits of each lane: `cells >> 8 | source << 24`."""
+
+    def emit(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
+        old, new = (builder.bitcast(value, _INTEGERS) for value in values)
+        moved = builder.lshr(old, _INTEGERS([8] * LANES)), builder.shl(new, _INTEGERS([24] * LANES))
+        return builder.bitcast(builder.or_(*moved), _VECTOR)
+
+    return _lanes(_lanes, _lanes), emit
+
+
+@_operation
 def total(_: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 

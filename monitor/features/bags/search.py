@@ -13,7 +13,20 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.features.bags import lanes
-from monitor.features.bags.lanes import DEPTH, LANES, accumulate, broadcast, fill, load, multiply_add, store, where_less
+from monitor.features.bags.lanes import (
+    DEPTH,
+    LANES,
+    accumulate,
+    add,
+    broadcast,
+    fill,
+    load,
+    multiply,
+    multiply_add,
+    store,
+    subtract,
+    where_less,
+)
 from monitor.jit import kernel
 from monitor.units import Floats, Ints
 
@@ -21,8 +34,11 @@ GROUP = 6  # words at a time: twelve registers of sums, which fits AVX2's sixtee
 _TILES = 64  # tiles that share one pass over a codebook, which then comes from memory only once
 _BUCKETS = 4  # for each wanted word; with so many, two of the nearest seldom share one
 _LARGEST_BYTE, _BYTE_ZERO = 127, 128
-_USUAL_ERROR = np.float32(0.9 / (_LARGEST_BYTE * lanes.LARGEST_SIGNED_BYTE) ** 0.5)  # the t above, for 65 LLDs
-_FLOAT_SLACK = np.float32(2e-5)  # of a vector's square; covers the rounding of sums in single precision
+_ROUNDER = 1.5 * 2**23  # adding this to a small float rounds it, and leaves the whole number in its lowest byte
+_T = 0.9 / (_LARGEST_BYTE * lanes.LARGEST_SIGNED_BYTE) ** 0.5  # the usual e / |v| of 65 LLDs
+_FLOAT_SLACK = 2e-5  # covers the rounding of sums in single precision
+# The slack without a root, as (|v| + e)^2 is at most 1.01 |v|^2 + 101 e^2.
+_SLACK_OF_SQUARE, _SLACK_OF_ERROR = _FLOAT_SLACK + (1.01 * _T if DEPTH > 1 else 0), 101 * _T + 1 / _T
 # A tile has a column for each vector: its codes, then these. The vector is about step * code.
 _STEP, _SLACK, _SQUARE, _CODE_SUM, _FACTS = range(5)
 
@@ -59,7 +75,7 @@ def nearest(frames: Floats, packed: Packed, count: int, *, stride: int = 0) -> I
     tiles = _aligned(held, parts, coarse.shape[2], LANES, zeros=False)
     padded = _aligned(held, parts, LANES, exact.shape[2], zeros=True)
     room = _aligned((2 + _BUCKETS) * count + 2 * rows + 2, LANES, zeros=False)
-    _search(frames, dims, coarse, exact, stride, tiles, tiles.view(np.int32), padded, room, words)
+    _search(frames, dims, coarse, exact, stride, tiles, padded, room, words)
     return words
 
 
@@ -74,41 +90,31 @@ def _aligned(*shape: int, zeros: bool) -> Floats:
 
 
 @kernel
-def _code(vectors: Floats, largest_byte: int, zero: int, tile: Floats, integers: Ints) -> None:
-    """Up to `LANES` padded vectors to the columns of a tile, which is given as both types."""
+def _code(vectors: Floats, largest_byte: int, zero: int, tile: Floats) -> None:
+    """Up to `LANES` padded vectors to the columns of a tile."""
     steps = len(tile) - _FACTS
-    values, (largest, square, error, code_sum) = (
-        np.zeros((DEPTH * steps, LANES), np.float32),
-        np.zeros((4, LANES), "f4"),
-    )
+    values = np.zeros((DEPTH * steps, LANES), np.float32)
     for lane in range(len(vectors)):
         for dim in range(len(values)):
             values[dim, lane] = vectors[lane, dim]
-    for row in values:
-        for lane in range(LANES):
-            largest[lane] = abs(row[lane]) if abs(row[lane]) > largest[lane] else largest[lane]
-            square[lane] += row[lane] * row[lane]
-    step = np.maximum(largest, np.float32(1e-20)) / np.float32(largest_byte)
-    if DEPTH == 1:
-        tile[:steps], step[:] = values, 1
-        slack = _FLOAT_SLACK * square
-    else:
-        integers[:steps] = 0
-        for dim in range(len(values)):
-            row, cells, shift = values[dim], integers[dim // DEPTH], np.int32(8 * (dim % DEPTH))
-            for lane in range(LANES):
-                byte = np.rint(row[lane] / step[lane])
-                byte = byte if abs(byte) <= largest_byte else np.float32(0)
-                missed = row[lane] - step[lane] * byte
-                error[lane] += missed * missed
-                code_sum[lane] += byte
-                cells[lane] |= np.int32(np.int32(byte) + zero & 255) << shift
-        slack = (
-            _USUAL_ERROR * np.square(np.sqrt(square) + np.sqrt(error)) + error / _USUAL_ERROR + _FLOAT_SLACK * square
-        )
-    for lane in range(LANES):
-        tile[steps + _STEP, lane], tile[steps + _SLACK, lane] = step[lane], slack[lane]
-        tile[steps + _SQUARE, lane], tile[steps + _CODE_SUM, lane] = square[lane], code_sum[lane]
+    largest, square, error, code_sum = fill(1e-20), fill(0), fill(0), fill(0)
+    for at in range(0, values.size, LANES):
+        value = load(values, at)
+        size = where_less(value, fill(0), subtract(fill(0), value), value)
+        largest, square = where_less(largest, size, size, largest), multiply_add(value, value, square)
+    step, rounder = lanes.divide(largest, fill(largest_byte)) if DEPTH > 1 else fill(1), fill(_ROUNDER + zero)
+    for row in range(steps):
+        cell = load(values, DEPTH * row * LANES)
+        for dim in range(DEPTH * row, DEPTH * (row + 1)) if DEPTH > 1 else range(0):
+            value = load(values, dim * LANES)
+            rounded = add(lanes.divide(value, step), rounder)
+            cell, code = lanes.shift_in_byte(cell, rounded), subtract(rounded, rounder)
+            missed = subtract(value, multiply(step, code))
+            error, code_sum = multiply_add(missed, missed, error), add(code_sum, code)
+        store(tile, row * LANES, cell)
+    slack = multiply_add(error, fill(_SLACK_OF_ERROR), multiply(square, fill(_SLACK_OF_SQUARE)))
+    for fact, value in enumerate((step, slack, square, code_sum)):
+        store(tile, (steps + fact) * LANES, value)
 
 
 @kernel
@@ -118,7 +124,7 @@ def _pack(exact: Floats, coarse: Floats, integers: Ints, tile: Floats, tile_inte
         for word in range(exact.shape[1]):
             lane = word % LANES
             if lane == 0:
-                _code(exact[book, word : word + LANES], lanes.LARGEST_SIGNED_BYTE, 0, tile, tile_integers)
+                _code(exact[book, word : word + LANES], lanes.LARGEST_SIGNED_BYTE, 0, tile)
             column, cells = coarse[book, word // GROUP, :, word % GROUP], integers[book, word // GROUP, :, word % GROUP]
             cells[0] = -_BYTE_ZERO * int(tile[steps + _CODE_SUM, lane])
             for row in range(steps):
@@ -139,7 +145,6 @@ def _search(
     exact: Floats,
     stride: int,
     tiles: Floats,
-    tile_integers: Ints,
     padded: Floats,
     room: Floats,
     words: Ints,
@@ -156,9 +161,7 @@ def _search(
                     own, given = padded[tile, part, lane], frames[start + tile * LANES + lane, part * dims :]
                     for dim in range(dims):
                         own[dim] = given[dim]
-                _code(
-                    padded[tile, part, :used], _LARGEST_BYTE, _BYTE_ZERO, tiles[tile, part], tile_integers[tile, part]
-                )
+                _code(padded[tile, part, :used], _LARGEST_BYTE, _BYTE_ZERO, tiles[tile, part])
         for book in range(len(coarse)):
             for tile in range((held + LANES - 1) // LANES):
                 used, coded = min(LANES, held - tile * LANES), tiles[tile, book % parts]
@@ -210,7 +213,7 @@ def _estimate(
     """Lengthens the list of `words` by those in some groups that are within a lane's limit. Their `bounds` are from
     below, and leave out the frame's own square and slack."""
     steps, bucket, limit = len(tile) - _FACTS, start % len(buckets), load(limits, 0)
-    step = lanes.multiply(load(tile, (steps + _STEP) * LANES), fill(-2))
+    step = multiply(load(tile, (steps + _STEP) * LANES), fill(-2))
     for group in range(start, stop):
         at = group * book.shape[1] * GROUP
         a, b, c = broadcast(book, at), broadcast(book, at + 1), broadcast(book, at + 2)
@@ -227,9 +230,9 @@ def _estimate(
         least = load(buckets, bucket * LANES)
         for offset, sums in enumerate((a, b, c, d, e, f)):
             own = at + GROUP + offset
-            both_steps = lanes.multiply(step, broadcast(book, own))
+            both_steps = multiply(step, broadcast(book, own))
             low = multiply_add(lanes.accumulated(sums), both_steps, broadcast(book, own + 2 * GROUP))
-            high = lanes.add(low, broadcast(book, own + GROUP))
+            high = add(low, broadcast(book, own + GROUP))
             least = where_less(high, least, high, least)
             # Every word is written, and kept only if some lane wants it: a branch for each would be mispredicted.
             store(bounds, length * LANES, low)
@@ -262,7 +265,7 @@ def _measure(frames: Floats, book: Floats, listed: Ints, length: int, candidates
     while place < length:
         word, lane, squares = listed[0, np.uint64(place)], lanes.lowest_bit(wanted), fill(0)
         for at in range(0, width, LANES):
-            difference = lanes.subtract(load(frames, lane * width + at), load(book, word * width + at))
+            difference = subtract(load(frames, lane * width + at), load(book, word * width + at))
             squares = multiply_add(difference, difference, squares)
         row = np.uint64(2 * found[np.uint64(lane)])
         candidates[row, np.uint64(lane)], candidates[row + np.uint64(1), np.uint64(lane)] = lanes.total(squares), word
