@@ -10,12 +10,17 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, *, fastmath: set[str] | bool = False) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk where that is possible."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
     with suppress(RuntimeError):  # a read-only install with no writable cache compiles at each start
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A `kernel` that may add in any order, and so many terms at once. Its rounding depends on the processor."""
+    return kernel(function, fastmath={"reassoc"})
 
 
 def callback(function: Callable[..., Any], signature: str) -> Any:

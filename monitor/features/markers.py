@@ -10,7 +10,7 @@ from monitor.frontend.activity import IN_SOUND, SOUND_MARGIN_FRAMES
 from monitor.frontend.frames import Frames
 from monitor.frontend.settings import SPEECH_FRONT_END, FrontEndSettings
 from monitor.frontend.smile import F0, LOUDNESS, MFCC
-from monitor.jit import kernel
+from monitor.jit import kernel, summing_kernel
 from monitor.units import FRAME_RATE, Arrays, Floats, Records
 
 _LONGEST_PAUSE_FRAMES = 2 * FRAME_RATE  # a longer silence is waiting, or the end of what there was to say
@@ -21,6 +21,7 @@ _QUARTILES_APART = 1.349  # in deviations of a normal curve; quartiles ignore th
 _CHANGE_SHARE = 0.4
 _LONGEST_LAG, _UNRELATED_LAG = 30, 25  # frames
 _PACE_COLUMNS = [LOUDNESS, *range(MFCC.start, MFCC.start + 3)]
+_PACE_COUNT = len(_PACE_COLUMNS)
 # `python -m benchmarks.markers choose` picks these two.
 BLUR_FRAMES = 0.5  # of that lag are due to the frames' own length and smoothing
 SYLLABLE_LAGS = 7.0  # a syllable lasts so many times the rest
@@ -31,7 +32,7 @@ _ROW = np.dtype(
         ("pause_frames", np.int64),
         ("in_sound", bool),
         ("pitch", np.float32),
-        ("sound", np.float32, len(_PACE_COLUMNS)),
+        ("sound", np.float32, _PACE_COUNT),
     ]
 )
 
@@ -98,7 +99,7 @@ class MarkerFeatures(RunningFeatures):
     def describe(self, rows: Records) -> Floats:
         rows = rows.view(_ROW)
         frames, pause_frames = time_spoken(rows)
-        rate = _rate(np.ascontiguousarray(rows["sound"][rows["in_sound"]].T))
+        rate = _rate(_in_sound(rows))
         return np.array([*_pitch(rows["pitch"]), rate, pause_frames / max(frames, 1)])
 
     def of_frames(self, frames: Frames) -> Markers:
@@ -145,14 +146,28 @@ def _rate(sound: Floats) -> float:
 
 
 @kernel
+def _in_sound(rows: Records) -> Floats:
+    """The (columns, n) values of the frames that are no pause."""
+    columns, count = np.empty((_PACE_COUNT, rows["in_sound"].sum()), np.float32), 0
+    for row in rows:
+        if row["in_sound"]:
+            for column in range(_PACE_COUNT):
+                columns[column, count] = row["sound"][column]
+            count += 1
+    return columns
+
+
+@summing_kernel
 def mean_changes(columns: Floats, longest_lag: int) -> Floats:
     """For each lag from 0 on: the mean squared change over it, in variances, summed over the (columns, n)."""
-    changes, length = np.zeros(longest_lag + 1), columns.shape[1]
-    for column in columns:
-        squares, variance = np.zeros(longest_lag + 1, np.float32), column.var() + 1e-20
-        for at in range(length - longest_lag):
-            ahead, now = column[at : at + longest_lag + 1], column[at]
-            for lag in range(len(ahead)):
-                squares[lag] += (ahead[lag] - now) ** 2
-        changes += squares / (variance * (length - longest_lag))
+    changes, count = np.zeros(longest_lag + 1), columns.shape[1] - longest_lag
+    for number in range(len(columns)):
+        column = columns[number]  # numba's iteration would forget that it is contiguous
+        variance = column.var() + 1e-20
+        for lag in range(1, longest_lag + 1):
+            squares, ahead = np.float32(0), column[lag:]
+            for at in range(count):
+                change = ahead[at] - column[at]
+                squares += change * change
+            changes[lag] += squares / (variance * count)
     return changes
