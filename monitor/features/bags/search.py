@@ -2,7 +2,7 @@
 
 The coarse pass works on bytes where the processor multiplies several at once, and else on the floats themselves. It
 bounds its own rounding, so it never loses a word that could be among the nearest. A frame's words thus do not depend
-on its neighbours, on the block size or on the processor.
+on its neighbours or on the block size, and on the processor only where two distances tie in rounding.
 
 The bound: let v be coded with an error of length e. For any t, a squared distance between two coded vectors is off by
 at most the sum of their slacks, t (|v| + e)^2 + e^2 / t. That is tightest where t is e / |v|.
