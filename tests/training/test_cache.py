@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from monitor import SleepgaugeError
+from training.fitting.experiment import Experiment
 from training.recipe import load_recipe
 from training.train import corpus_for, train
 from training.work.cache import Cache
@@ -51,6 +52,22 @@ def test_the_disk_is_checked_before_speakers_are_inferred(table, workers, tmp_pa
     named = room_asked_for(recipe, corpus, tmp_path, monkeypatch)
     unnamed = room_asked_for(recipe, replace(corpus, speakers=np.full(len(corpus.clips), "")), tmp_path, monkeypatch)
     assert named <= unnamed < 1.3 * named
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_rerun_needs_no_room_for_what_is_cached(table, tmp_path, monkeypatch, named):
+    recipe = load_recipe("live", ["codebook.size=8", "codebook.seeds=1", "augment.copies=1"])
+    workers = Workers(Cache(tmp_path))
+    corpus = corpus_for(recipe, table, workers)
+    corpus = corpus if named else replace(corpus, speakers=np.full(len(corpus.clips), ""))
+    first, usage = Experiment(recipe, corpus, workers).frames, shutil.disk_usage(tmp_path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0))
+    assert Experiment(recipe, corpus, workers).frames.entries == first.entries
+
+
+def test_the_disk_is_checked_before_the_functionals(table, workers, tmp_path, monkeypatch):
+    recipe = load_recipe("compare19", ["systems=functionals,boaw"])
+    assert room_asked_for(recipe, corpus_for(recipe, table, workers), tmp_path, monkeypatch) > 0
 
 
 def test_the_check_counts_the_bags_of_every_fold(table, workers, tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ from training.bundled.material import Sound
 from training.bundled.starter import write_tables
 from training.corpus.clip import Clip
 from training.features import rooms
-from training.features.frames import CorpusFrames, FrameRecipe, read_versions
+from training.features.frames import CorpusFrames, FrameRecipe, plan_frames, read_versions
 from training.fitting.experiment import Experiment
 from training.recipe import load_recipe
 from training.train import corpus_for
@@ -51,7 +51,8 @@ def gather_takes(sounds: list[Sound], workers: Workers) -> Takes:
     excited = [s for s in sounds if s.corpus == "crema" and s.share != "test" and int(s.label) < 5]
     for some, copies in ((readers, _READER_COPIES), (excited[::_ONE_EXCITED_CLIP_IN], 0)):
         clips = [Clip(sound.path, file_key(sound.path)) for sound in some]
-        frames = CorpusFrames(clips, np.arange(len(some)), FrameRecipe(SPEECH_FRONT_END, True, copies), workers)
+        jobs = plan_frames(clips, np.arange(len(some)), FrameRecipe(SPEECH_FRONT_END, True, copies), workers.cache)
+        frames = CorpusFrames(jobs, workers)
         listed += [(s.speaker, s.emotion, entry) for s, entry in zip(some, frames.entries, strict=True)]
     found = workers.run("Voices", [partial(_cepstra, entry) for *_, entry in listed])
     takes: dict[tuple[str, str, int], list[Floats]] = defaultdict(list)

@@ -11,7 +11,7 @@ from monitor.frontend.smile import egemaps
 from monitor.stream.score import why_unread
 from monitor.units import FRAME_RATE, SAMPLE_RATE, Floats
 from training.corpus.clip import Clip
-from training.features.frames import CorpusFrames, FrameRecipe, functionals_and_frames, read_versions
+from training.features.frames import CorpusFrames, FrameRecipe, functionals_and_frames, plan_frames, read_versions
 from training.features.openxbow import Words
 from training.features.whole import describe_clips
 from training.work.workers import Workers
@@ -44,7 +44,8 @@ class Exported:
 
     @cached_property
     def _stored(self) -> CorpusFrames:
-        stored = CorpusFrames(self._clips, np.zeros(len(self._clips), int), self._recipe, self._workers)
+        jobs = plan_frames(self._clips, np.zeros(len(self._clips), int), self._recipe, self._workers.cache)
+        stored = CorpusFrames(jobs, self._workers)
         for row in np.flatnonzero(stored.lengths == 0).tolist():
             self._workers.say(f"{self._names[row]} has no frames. {why_unread(stored.lack(row))}")
         return stored

@@ -1,6 +1,7 @@
 """The frames of every clip and of its training copies, computed once and kept on disk."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -37,35 +38,44 @@ class FrameRecipe(Struct, frozen=True):
         return key(self.front_end, self.copies, screening)
 
 
-class CorpusFrames:
-    """`lengths` count the frames of each clip, and `totals` those of its copies too. All clips get the recipe's
-    copies, or only the `copied` ones.
+@dataclass(frozen=True)
+class Job:
+    """One clip's frames: what decides them, and where they go. `seed` picks the rooms and noises of its copies."""
+
+    clip: Clip
+    seed: int
+    recipe: FrameRecipe
+    entry: Entry
+
+
+def plan_frames(
+    clips: Sequence[Clip], groups: Ints, recipe: FrameRecipe, cache: Cache, words: int = 0, copied: Mask | None = None
+) -> list[Job]:
+    """All clips get the recipe's copies, or only the `copied` ones. Raises unless the disk has room for the frames
+    that are not yet cached, and for `words` counts of each of their versions.
 
     The copies of one of the `groups` share their rooms and noises, so that what each does to a voice can be seen.
-    The kinds of copy take turns from group to group. The disk must have room for the frames, and for `words` counts
-    of each version.
+    The kinds of copy take turns from group to group.
     """
+    without_copies = structs.replace(recipe, copies=0)
+    keys, jobs, needed_bytes = {own: own.key for own in (recipe, without_copies)}, [], 0.0
+    for row, clip in enumerate(clips):
+        own = recipe if copied is None or copied[row] else without_copies
+        seed = int(groups[row]) if own.copies else 0
+        jobs.append(Job(clip, seed, own, _entry(cache, clip, seed, keys[own])))
+        if not jobs[-1].entry.path.exists():
+            needed_bytes += (1 + own.copies) * (clip.seconds * FRAME_RATE * _FRAME_BYTES + _COUNT_BYTES * words)
+    cache.require_room(needed_bytes)
+    return jobs
 
-    def __init__(
-        self,
-        clips: Sequence[Clip],
-        groups: Ints,
-        recipe: FrameRecipe,
-        workers: Workers,
-        words: int = 0,
-        copied: Mask | None = None,
-    ) -> None:
-        keys = {own: own.key for own in (recipe, structs.replace(recipe, copies=0))}
-        work, needed_bytes = [], 0.0
-        for row, clip in enumerate(clips):
-            own = recipe if copied is None or copied[row] else structs.replace(recipe, copies=0)
-            seed = int(groups[row]) if own.copies else 0
-            work.append((clip, seed, own, entry := _entry(workers.cache, clip, seed, keys[own])))
-            needed_bytes += 0 if entry.path.exists() else (1 + own.copies) * _bytes_of(clip, words)
-        workers.cache.require_room(needed_bytes)
-        self.entries = [entry for *_, entry in work]
+
+class CorpusFrames:
+    """The results of some jobs. `lengths` count the frames of each clip, and `totals` those of its copies too."""
+
+    def __init__(self, jobs: Sequence[Job], workers: Workers) -> None:
+        self.entries = [job.entry for job in jobs]
         tasks = [
-            partial(_extract, work[start : start + _CLIPS_PER_TASK]) for start in range(0, len(work), _CLIPS_PER_TASK)
+            partial(_extract, jobs[start : start + _CLIPS_PER_TASK]) for start in range(0, len(jobs), _CLIPS_PER_TASK)
         ]
         counts: Ints = np.concatenate(workers.run("LLDs", tasks))
         self.lengths, self.totals = counts[:, 0], counts[:, 1]
@@ -90,23 +100,18 @@ class CorpusFrames:
         return sample, mean.astype(np.float32), np.where(deviation > 1e-12, deviation, 1).astype(np.float32)
 
 
-def require_room(clips: Sequence[Clip], recipe: FrameRecipe, cache: Cache, words: int, copied_seconds: float) -> None:
-    """The check of `CorpusFrames`, for a time when it is not yet known which clips will get copies."""
-    plain = structs.replace(recipe, copies=0).key
-    share = min(1.0, copied_seconds / max(sum(clip.seconds for clip in clips), 1.0))
-    new = (clip for clip in clips if not _entry(cache, clip, 0, plain).path.exists())
-    cache.require_room((1 + share * recipe.copies) * sum(_bytes_of(clip, words) for clip in new))
-
-
-def _bytes_of(clip: Clip, words: int) -> float:
-    return clip.seconds * FRAME_RATE * _FRAME_BYTES + _COUNT_BYTES * words
-
-
 def read_versions(entry: Entry) -> list[Frames]:
     """The frames of a clip, and of each of its copies."""
     stored = entry.read()
     frames, stops = Frames(stored["frames"], stored["measures"]), np.cumsum(stored["lengths"])
     return [frames[stop - length : stop] for stop, length in zip(stops, stored["lengths"], strict=True)]
+
+
+def plain_values(cache: Cache, settings: FrontEndSettings, clip: Clip, *, keep: bool) -> Floats:
+    """A clip's (n, 130) frames without copies. They come from the cache if they are there, and go there with `keep`."""
+    recipe = FrameRecipe(settings)
+    entry, compute = _entry(cache, clip, 0, recipe.key), partial(_compute, clip, 0, recipe)
+    return (entry.get(compute) if keep else entry.find() or compute())["frames"]
 
 
 def functionals_and_frames(cache: Cache, sample_rate: int, clip: Clip) -> Floats:
@@ -121,8 +126,8 @@ def _entry(cache: Cache, clip: Clip, seed: int, settings: str) -> Entry:
     return cache.entry("frames", clip.digest, seed, settings)
 
 
-def _extract(work: list[tuple[Clip, int, FrameRecipe, Entry]]) -> Ints:
-    found = (entry.get(partial(_compute, clip, seed, recipe))["lengths"] for clip, seed, recipe, entry in work)
+def _extract(jobs: Sequence[Job]) -> Ints:
+    found = (job.entry.get(partial(_compute, job.clip, job.seed, job.recipe))["lengths"] for job in jobs)
     return np.array([(lengths[0], lengths.sum()) for lengths in found])
 
 

@@ -4,22 +4,21 @@ Short clips in many moods cannot be sorted by speaker cleanly: a group holds sev
 `fitting.evidence` allows for that. `python -m benchmarks.evidence` measures both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy.cluster import hierarchy
 
-from monitor.frontend.chain import describe_clip
 from monitor.frontend.settings import FrontEndSettings
 from monitor.frontend.smile import ENERGY, F0, MFCC, RASTA
 from monitor.personal.voiceprint import Voice, bundled_space
-from monitor.units import SAMPLE_RATE, Arrays, Floats, Ints
+from monitor.units import Arrays, Floats, Ints
 from training.corpus.clip import Clip
 from training.corpus.corpus import Corpus
-from training.features.frames import CorpusFrames, FrameRecipe
-from training.work.cache import Entry
+from training.features.frames import plain_values
+from training.work.cache import Entry, key
 from training.work.workers import Workers
 
 _CLIPS_PER_GROUP = 50
@@ -33,25 +32,19 @@ _SHRINKAGE = 0.3
 
 
 def with_inferred_speakers(
-    corpus: Corpus, workers: Workers, front_end: FrontEndSettings = FrontEndSettings()
+    corpus: Corpus,
+    workers: Workers,
+    front_end: FrontEndSettings | None = None,
+    before_work: Callable[[], object] = lambda: None,
 ) -> Corpus:
     """A regression corpus without speakers gets them, unless it is all one voice. No group spans two partitions.
 
-    Groups that are neighbours by name sound alike. The frames of `front_end` are used if they are plain ones.
+    Groups that are neighbours by name sound alike. The other arguments are as for `describe_voices`.
     """
     if corpus.task != "regression" or any(corpus.speakers) or len(corpus.clips) < 2 * _LEAST_GROUPS:
         return corpus
-    clips, entries = corpus.clips, None
-    # Level normalisation hides the room. Frames that only this needs would double the cache, so they are not kept.
-    if not (front_end.level or front_end.gate or front_end.sample_rate != SAMPLE_RATE):
-        entries = CorpusFrames(clips, np.zeros(len(clips), int), FrameRecipe(front_end), workers).entries
-    tasks = []
-    for start in range(0, len(clips), _CLIPS_PER_TASK):
-        some = (entries or clips)[start : start + _CLIPS_PER_TASK]
-        names = [one.key if isinstance(one, Entry) else one.digest for one in some]
-        tasks.append(partial(_describe, some, workers.cache.entry("speakers", names, bundled_space())))
-    pieces = workers.run("Voices", tasks)
-    parts = {name: np.concatenate([piece[name] for piece in pieces]) for name in _WEIGHTS}
+    clips = corpus.clips
+    parts = describe_voices(clips, workers, front_end, before_work)
     if np.square(parts["direction"].mean(axis=0)).sum() >= _ONE_VOICE:
         return corpus
     voices, speakers = (
@@ -64,6 +57,30 @@ def with_inferred_speakers(
         speakers[rows] = [f"{partition} voice {number + 1:04}".strip() for number in group(voices[rows])]
     workers.say(f"There are no speaker ids, so {len(set(speakers))} groups of like voices stand in for speakers.")
     return replace(corpus, speakers=speakers, voices=voices)
+
+
+def describe_voices(
+    clips: Sequence[Clip],
+    workers: Workers,
+    front_end: FrontEndSettings | None = None,
+    before_work: Callable[[], object] = lambda: None,
+) -> Arrays:
+    """The (clips, dims) parts that `embed` takes. `before_work` is called unless they are all in the cache.
+
+    `front_end` is the one that the caller will need frames of. If those are plain, they serve here too and are kept.
+    """
+    # Level normalisation hides the room. Frames that only this needs would double the cache.
+    plain = FrontEndSettings(front_end.feature_set) if front_end else FrontEndSettings()
+    frames_of = partial(plain_values, workers.cache, plain, keep=plain == front_end)
+    groups = [clips[start : start + _CLIPS_PER_TASK] for start in range(0, len(clips), _CLIPS_PER_TASK)]
+    settings = key(plain, bundled_space())
+    pieces = [workers.cache.entry("speakers", [clip.digest for clip in some], settings) for some in groups]
+    pairs = zip(groups, pieces, strict=True)
+    if tasks := [partial(_describe, frames_of, some, piece) for some, piece in pairs if not piece.find()]:
+        before_work()
+        workers.run("Voices", tasks)
+    found = [piece.read() for piece in pieces]
+    return {name: np.concatenate([piece[name] for piece in found]) for name in _WEIGHTS}
 
 
 def embed(parts: Arrays) -> Floats:
@@ -89,18 +106,9 @@ def group(points: Floats) -> Ints:
     return found
 
 
-def _describe(sources: Sequence[Entry | Clip], target: Entry) -> Arrays:
-    def compute() -> Arrays:
-        columns = zip(*(_statistics(_frames(source)) for source in sources), strict=True)
-        return {name: np.nan_to_num(column) for name, column in zip(_WEIGHTS, map(np.array, columns), strict=True)}
-
-    return target.get(compute)
-
-
-def _frames(source: Entry | Clip) -> Floats:
-    if isinstance(source, Entry):
-        return source.read()["frames"]
-    return np.nan_to_num(describe_clip(source.read(), FrontEndSettings()).values, posinf=0, neginf=0)
+def _describe(frames_of: Callable[[Clip], Floats], clips: Sequence[Clip], target: Entry) -> None:
+    columns = zip(*(_statistics(frames_of(clip)) for clip in clips), strict=True)
+    target.write({name: np.nan_to_num(np.array(column)) for name, column in zip(_WEIGHTS, columns, strict=True)})
 
 
 def _statistics(frames: Floats) -> tuple[Floats, Floats, Floats]:
