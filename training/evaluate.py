@@ -20,7 +20,6 @@ from training.corpus.clip import Clip
 from training.corpus.corpus import Corpus, load_corpus, speaker_digest
 from training.corpus.labels import Target, nine_steps
 from training.corpus.rows import Columns
-from training.features.block import Values
 from training.features.voices import with_inferred_speakers
 from training.fitting import metrics
 from training.fitting.normalisation import reference_clips, speaker_means
@@ -151,8 +150,8 @@ def evaluate(
     if card.normalised:
         reference = reference_clips(corpus, np.isin(np.arange(len(corpus.clips)), rows), card.normalised.visit)[rows]
         speakers = np.unique(corpus.speakers[rows], return_inverse=True)[1]
-        means = speaker_means(Values.of(outputs[reference]), speakers[reference], len(rows))
-        outputs += card.normalised.centre - means[speakers, 0]
+        means = speaker_means(outputs[reference], speakers[reference], len(rows))
+        outputs += card.normalised.centre - means[speakers]
         counts &= ~reference if card.normalised.visit else True
     outputs = outputs.clip(*card.range) if card.task == "regression" else outputs
     return Evaluation(model, corpus, rows, outputs, seconds, np.flatnonzero(counts), left_out)

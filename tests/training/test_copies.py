@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from training.features import copies
 from training.features.block import Block, Values
 from training.fitting.experiment import Experiment
-from training.fitting.normalisation import normalised, speaker_means
+from training.fitting.normalisation import normalised, version_means
 from training.recipe import load_recipe
 from training.train import corpus_for, train
 from training.work.cache import Cache, Entry
@@ -45,7 +45,7 @@ def test_a_block_gives_each_clip_its_own_copies_in_any_order(tmp_path):
 def test_normalisation_takes_a_room_off_the_copies_of_a_sample():
     own, speakers = np.array([[1.0], [3.0], [10.0], [20.0]]), np.array([0, 0, 1, 1])
     values = Values(own, np.array([True, False, False, False]), np.array([[[1.0], [6.0]]]))
-    found = normalised(values, speaker_means(values, speakers, 2), speakers)
+    found = normalised(values, version_means(values, speakers, 2), speakers)
     assert found.own.ravel().tolist() == [-1, 1, -5, 5] and found.versions.ravel().tolist() == [-1, -1]
 
 

@@ -11,7 +11,7 @@ from sklearn.svm import SVR, LinearSVC, LinearSVR
 
 from monitor.model.model import fuse
 from training.features.block import Block, Values, piece_of
-from training.fitting import metrics
+from training.fitting import linear, metrics
 from training.fitting.linear import Problem, fit_linear
 from training.fitting.penalties import Grouping
 from training.fitting.scaling import fit_scaling
@@ -54,6 +54,19 @@ def test_folded_weights_agree_with_scikit_learns_pipeline(tmp_path, pca, scaler)
     np.testing.assert_allclose(fitted(tmp_path, LABELS, pca=pca, c=0.02, scaler=scaler)[:, 0], expected, atol=5e-3)
     rescaled = fitted(tmp_path, LABELS, pca=pca, c=0.02, scaler=scaler, output="raw")
     assert metrics.pearson(rescaled[:, 0], expected) > 0.9999
+
+
+@pytest.mark.parametrize(("cells", "is_kept"), [(24 * (90 + 30 * 3), True), (24 * 90, False)])
+def test_copies_count_against_the_memory_that_a_fit_keeps(tmp_path, monkeypatch, cells, is_kept):
+    block, reads, read = Block((Entry(tmp_path / "piece.npz"),), 24), [], Entry.read
+    versions = [3] * 30 + [1] * 60
+    block.pieces[0].write(piece_of(VALUES.repeat(versions, axis=0), versions))
+    settings = (-99, 99), False, Regressor(), PENALTIES, Labels()
+    problem = Problem("regression", 0, LABELS, grouping(np.zeros(90, int)), *settings, copied_clips=30)
+    monkeypatch.setattr(linear, "_KEPT_CELLS", cells)
+    monkeypatch.setattr(Entry, "read", lambda entry: reads.append(entry) or read(entry))
+    fit_linear([block], problem, SPLIT, 0.0)
+    assert (len(reads) == 1) == is_kept
 
 
 def test_a_tiny_c_still_gives_outputs_on_the_labels_scale(tmp_path):

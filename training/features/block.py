@@ -1,5 +1,6 @@
 """A block: the features of every clip under one codebook pair, encoder or set of functionals."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,8 +41,7 @@ class Values:
 class Block:
     """Lives in the cache, in pieces of consecutive clips. With a `weighting`, the pieces are word counts.
 
-    A piece's `values` have a row for each version of each clip, and its `versions` say how many each clip has.
-    Pieces may be wider than the block, which then starts at their `first_column`.
+    Pieces come from `piece_of`. They may be wider than the block, which then starts at their `first_column`.
     """
 
     pieces: tuple[Entry, ...]
@@ -76,6 +76,8 @@ class Block:
         return weigh(values.astype(np.float32), stored["lengths"][places], self.weighting) if self.weighting else values
 
 
-def piece_of(values: Floats) -> Arrays:
-    """What a piece stores for the (clips, ...) values of clips without copies."""
-    return {"values": values, "versions": np.ones(len(values), int)}
+def piece_of(values: Floats | Ints, versions: Sequence[int] | None = None, lengths: Sequence[int] = ()) -> Arrays:
+    """What a piece stores. `values` have a row for each version of each clip, and `versions` say how many each clip
+    has: one, by default. Word counts come with the `lengths` of their rows, in frames."""
+    counts = np.ones(len(values), int) if versions is None else np.array(versions)
+    return {"values": values, "versions": counts, "lengths": np.array(lengths, int)}

@@ -76,9 +76,10 @@ class Experiment:
 
     @cached_property
     def problem(self) -> Problem:
-        recipe, corpus = self.recipe, self.corpus
-        settings = self._design.limits, self._design.whole_numbers, recipe.regressor, recipe.augment, recipe.labels
-        problem = Problem(recipe.task, len(corpus.classes), corpus.labels, self.grouping, *settings)
+        recipe, corpus, design = self.recipe, self.corpus, self._design
+        settings = design.limits, design.whole_numbers, recipe.regressor, recipe.augment, recipe.labels
+        copied = int(design.copied.sum())
+        problem = Problem(recipe.task, len(corpus.classes), corpus.labels, self.grouping, *settings, copied)
         if recipe.normalise.by == "none":
             return problem
         reference = reference_clips(corpus, self.usable, str(recipe.normalise.visit))
@@ -173,7 +174,7 @@ class Experiment:
     def _bytes_to_fit(self, size: int, split: Split, pca: float) -> int:
         """Roughly: the Gram matrix, one block with its scaled twin, and any penalty."""
         clips, copies = len(split.train) + len(split.devel), self.recipe.augment.copies
-        versions = clips + copies * int(self._design.copied.sum())
+        versions = clips + copies * self.problem.copied_clips
         return (24 if pca else 12) * clips**2 + 8 * size * versions + (12 * size**2 if copies else 0)
 
 

@@ -10,13 +10,13 @@ from monitor.units import Arrays, Floats, Ints, Mask
 from training.features.block import Block, Values
 from training.fitting import metrics, svm
 from training.fitting.contrasts import centred, plan_contrasts
-from training.fitting.normalisation import normalised, speaker_means
+from training.fitting.normalisation import normalised, version_means
 from training.fitting.penalties import Grouping
 from training.fitting.scaling import Scaling, fit_scaling
 from training.fitting.splits import Split
 from training.recipe import Augment, Labels, Regressor
 
-_KEPT_CELLS = 2**25  # blocks up to this size stay in memory between the steps of a fit
+_KEPT_CELLS = 2**26  # blocks up to this size, with their copies, stay in memory between the steps of a fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,14 @@ class Problem:
     regressor: Regressor
     augment: Augment
     label_use: Labels
+    copied_clips: int = 0
     reference: Mask | None = None
     scored: Mask | None = None
+
+    @property
+    def stored_rows(self) -> int:
+        """Of a loaded block: one for each clip, and one for each version of those with copies."""
+        return len(self.labels) + self.copied_clips * (1 + self.augment.copies)
 
     def counts(self, rows: Ints) -> Mask:
         """Which of these clips are scored."""
@@ -74,7 +80,7 @@ class _Loaded:
         self.means: Floats | None = None
         if problem.reference is not None:
             rows = np.flatnonzero(problem.reference)
-            self.means = speaker_means(self.load(rows), self._speakers[rows], self._speakers.max() + 1)
+            self.means = version_means(self.load(rows), self._speakers[rows], self._speakers.max() + 1)
 
     def load(self, rows: Ints) -> Values:
         values = self._block.load(rows) if self._all is None else self._all[rows]
@@ -86,7 +92,7 @@ def fit_linear(stored: Sequence[Block], problem: Problem, split: Split, pca: flo
     the outputs for `devel` (fitted on train alone) and `test`. `levels` are what normalisation takes off each
     speaker's output. `scales` are, for `devel` and for `test`, the gain and the offset that give outputs the mean and
     spread of the labels."""
-    costs, is_small = problem.regressor.costs, len(problem.labels) * sum(block.size for block in stored) <= _KEPT_CELLS
+    costs, is_small = problem.regressor.costs, problem.stored_rows * sum(block.size for block in stored) <= _KEPT_CELLS
     blocks = [_Loaded(block, problem, kept=is_small) for block in stored]
     weights, biases, scales, components = _fit(blocks, problem, split.train, split.unlabelled, costs, pca)
     outputs = _predict(blocks, split.devel, weights, biases)

@@ -21,15 +21,21 @@ def reference_clips(corpus: Corpus, usable: Mask, visit: str) -> Mask:
     return reference
 
 
-def speaker_means(reference: Values, speakers: Ints, count: int) -> Floats:
-    """(count, versions, size) from the reference clips. A speaker without any gets zeros.
+def speaker_means(values: Floats, speakers: Ints, count: int) -> Floats:
+    """(count, size) from (clips, size). A speaker without clips gets zeros."""
+    means = np.zeros((count, values.shape[1]), values.dtype)
+    for speaker in np.unique(speakers):
+        means[speaker] = values[speakers == speaker].mean(axis=0)
+    return means
+
+
+def version_means(reference: Values, speakers: Ints, count: int) -> Floats:
+    """The `speaker_means` of the reference clips and of their copies, as (count, versions, size).
 
     A copy's mean is the clips' own, moved as far as that copy moved those clips that have one.
     """
-    means = np.zeros((count, 1, reference.own.shape[1]), reference.own.dtype)
-    for speaker in np.unique(speakers):
-        means[speaker] = reference.own[speakers == speaker].mean(axis=0)
-    means, copied = means.repeat(reference.versions.shape[1], axis=1), speakers[reference.has_copies]
+    means = speaker_means(reference.own, speakers, count)[:, None].repeat(reference.versions.shape[1], axis=1)
+    copied = speakers[reference.has_copies]
     for speaker in np.unique(copied):
         versions = reference.versions[copied == speaker]
         means[speaker] += (versions - versions[:, :1]).mean(axis=0)
@@ -37,6 +43,6 @@ def speaker_means(reference: Values, speakers: Ints, count: int) -> Floats:
 
 
 def normalised(values: Values, means: Floats, speakers: Ints) -> Values:
-    """Less the `speaker_means`."""
+    """Less the `version_means`."""
     versions = values.versions - means[speakers[values.has_copies], : values.versions.shape[1]]
     return Values(values.own - means[speakers, 0], values.has_copies, versions)
