@@ -11,8 +11,8 @@ from monitor.errors import SleepgaugeError
 from monitor.features.bags.quantiser import Quantiser
 from monitor.frontend.smile import F0, MFCC, RASTA
 from monitor.units import LLD_COUNT, Arrays, Floats, Ints
-from training.features.block import Block
-from training.features.frames import CorpusFrames
+from training.features.block import Block, piece_of
+from training.features.frames import CorpusFrames, read_versions
 from training.features.kmeans import learn_codebook
 from training.recipe import Codebook, Method
 from training.work.cache import Entry, key
@@ -101,13 +101,10 @@ def count_words(quantiser: Quantiser, clips: Sequence[Floats]) -> Ints:
 
 
 def _count_piece(sources: list[Entry], quantiser: Quantiser, targets: list[Entry]) -> None:
-    stored = [source.read() for source in sources]
-    versions = [part for clip in stored for part in np.split(clip["frames"], np.cumsum(clip["lengths"])[:-1])]
+    clips = [read_versions(source) for source in sources]
+    versions = [version.values for clip in clips for version in clip]
     counts = count_words(quantiser, versions).reshape(len(versions), len(targets), -1)
-    layout = {
-        "lengths": np.array([len(version) for version in versions]),
-        "versions": np.array([len(clip["lengths"]) for clip in stored]),
-    }
+    per_clip, lengths = [len(clip) for clip in clips], [len(version) for version in versions]
     for member, target in enumerate(targets):
         own = counts[:, member]
-        target.write(layout | {"values": own.astype(np.min_scalar_type(own.max()))})
+        target.write(piece_of(own.astype(np.min_scalar_type(own.max())), per_clip, lengths))

@@ -7,6 +7,7 @@ import numpy as np
 
 from monitor.units import Floats
 from training.corpus.clip import Clip
+from training.features.block import piece_of
 from training.work.cache import Entry, key
 from training.work.workers import Workers
 
@@ -27,4 +28,4 @@ def describe_clips(
 
 def _piece(describe: Callable[[Clip], Floats], clips: Sequence[Clip], entry: Entry) -> None:
     found = [describe(clip) for clip in clips]
-    entry.write({"values": np.concatenate(found), "versions": np.array([len(versions) for versions in found])})
+    entry.write(piece_of(np.concatenate(found), [len(versions) for versions in found]))

@@ -58,10 +58,7 @@ def doubt(clips: HeldOutClips, inferred_z: float = INFERRED_Z) -> str | None:
     elif not speaker.any():
         if _z(labels, values, len(labels) if clips.visits is None else ratings) < _Z:
             return "its correlation with the ratings could be chance"
-    elif _has_repeats(
-        labels,
-        speaker,
-    ):
+    elif _has_repeats(labels, speaker):
         if _z(labels, values, ratings - speaker.max()) < _Z:
             return "it does not follow the changes within a speaker, beyond chance"
     elif _z(clips.targets, clips.raw, speaker.max() + 1) < _Z:

@@ -41,11 +41,13 @@ _FLOAT_SLACK = 2e-5  # covers the rounding of sums in single precision
 _SLACK_OF_SQUARE, _SLACK_OF_ERROR = _FLOAT_SLACK + (1.01 * _T if DEPTH > 1 else 0), 101 * _T + 1 / _T
 # A tile has a column for each vector: its codes, then these. The vector is about step * code.
 _STEP, _SLACK, _SQUARE, _CODE_SUM, _FACTS = range(5)
+# What follows a packed word's codes: its step, twice its slack, and its square less its slack.
+_WORD_STEP, _WORD_RANGE, _WORD_LOW = range(3)
 
 
 class Packed(NamedTuple):
     """`exact` has the words. `coarse` is (books, groups, rows, GROUP), and its rows are the start of the sums, the
-    codes, the step, twice the slack, and the square less the slack."""
+    codes, and the three `_WORD` facts."""
 
     coarse: Floats
     exact: Floats
@@ -130,11 +132,9 @@ def _pack(exact: Floats, coarse: Floats, integers: Ints, tile: Floats, tile_inte
             for row in range(steps):
                 cells[1 + row] = tile_integers[row, lane]
             slack = tile[steps + _SLACK, lane]
-            column[-3], column[-2], column[-1] = (
-                tile[steps + _STEP, lane],
-                2 * slack,
-                tile[steps + _SQUARE, lane] - slack,
-            )
+            facts = column[1 + steps :]
+            facts[_WORD_STEP], facts[_WORD_RANGE] = tile[steps + _STEP, lane], 2 * slack
+            facts[_WORD_LOW] = tile[steps + _SQUARE, lane] - slack
 
 
 @kernel
@@ -230,9 +230,9 @@ def _estimate(
         least = load(buckets, bucket * LANES)
         for offset, sums in enumerate((a, b, c, d, e, f)):
             own = at + GROUP + offset
-            both_steps = multiply(step, broadcast(book, own))
-            low = multiply_add(lanes.accumulated(sums), both_steps, broadcast(book, own + 2 * GROUP))
-            high = add(low, broadcast(book, own + GROUP))
+            both_steps = multiply(step, broadcast(book, own + _WORD_STEP * GROUP))
+            low = multiply_add(lanes.accumulated(sums), both_steps, broadcast(book, own + _WORD_LOW * GROUP))
+            high = add(low, broadcast(book, own + _WORD_RANGE * GROUP))
             least = where_less(high, least, high, least)
             # Every word is written, and kept only if some lane wants it: a branch for each would be mispredicted.
             store(bounds, length * LANES, low)
