@@ -18,8 +18,8 @@ from training.fitting.claims import Claims, Predictions, make_claims
 from training.fitting.experiment import Experiment, Fit
 from training.fitting.splits import Plan, Split
 from training.kinds.trainers import check_needs, fit_variants
-from training.recipe import Recipe
 from training.scoring.scored import Scored
+from training.settings import Recipe
 from training.work.workers import Workers
 
 

@@ -76,7 +76,7 @@ def score(model, *paths):
 
 def bare(path):
     """The floor: one openSMILE LLD stream, and nothing else."""
-    from monitor.frontend.smile import LldStream
+    from monitor.frontend.smile.llds import LldStream
 
     stream = LldStream("ComParE_2016")
     for block in soundfile.blocks(path, 8 * RATE, dtype="float32"):
@@ -88,7 +88,7 @@ def bare_clips(*paths):
     """The floor for many clips: their LLDs on every core, and nothing else."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from monitor.frontend.smile import llds_of
+    from monitor.frontend.smile.llds import llds_of
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(lambda path: len(llds_of(soundfile.read(path, dtype="float32")[0], "ComParE_2016")), paths))
@@ -99,7 +99,7 @@ def bare_live():
     import sounddevice
     import soxr
 
-    from monitor.frontend.smile import LldStream
+    from monitor.frontend.smile.llds import LldStream
 
     stream = LldStream("ComParE_2016")
     with sounddevice.InputStream(channels=1, dtype="float32") as microphone:

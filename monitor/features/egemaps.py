@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from monitor.features.base import Features
 from monitor.frontend.settings import FrontEndSettings
-from monitor.frontend.smile import EGEMAPS_COUNT, egemaps
+from monitor.frontend.smile.functionals import EGEMAPS_COUNT, egemaps
 from monitor.units import Arrays, Floats
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from monitor.features.base import Features
-from monitor.frontend.smile import FUNCTIONAL_COUNT, functionals
+from monitor.frontend.smile.functionals import FUNCTIONAL_COUNT, functionals
 from monitor.units import Arrays, Floats
 
 

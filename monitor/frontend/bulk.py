@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from monitor.frontend.smile import LAG_FRAMES, llds_of
+from monitor.frontend.smile.llds import LAG_FRAMES, llds_of
 from monitor.units import FRAME_RATE, FRAME_SAMPLES, LLD_COUNT, Floats
 
 _STRETCH_FRAMES = 60 * FRAME_RATE

@@ -13,7 +13,8 @@ from monitor.frontend.gate import Gate
 from monitor.frontend.level import Leveller
 from monitor.frontend.meter import Meter
 from monitor.frontend.settings import FrontEndSettings
-from monitor.frontend.smile import LldStream, llds_of, pad
+from monitor.frontend.smile.binding import pad
+from monitor.frontend.smile.llds import LldStream, llds_of
 from monitor.units import Floats, Ints, Records
 
 _LEVEL_FRAMES = 25  # the level on show is the highest of this many

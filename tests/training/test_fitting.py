@@ -16,7 +16,7 @@ from training.fitting.linear import Problem, fit_linear
 from training.fitting.penalties import Grouping
 from training.fitting.scaling import fit_scaling
 from training.fitting.splits import Split
-from training.recipe import Augment, Labels, Regressor
+from training.settings import Augment, Labels, Regressor
 from training.work.cache import Entry
 
 RNG = np.random.default_rng(0)

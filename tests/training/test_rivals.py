@@ -8,7 +8,7 @@ import pytest
 from msgspec import structs
 
 from monitor import SleepgaugeError, load_model, score_file
-from monitor.frontend.smile import egemaps, functional_names
+from monitor.frontend.smile.functionals import egemaps, functional_names
 from monitor.model.file import save_model
 from tests.support import RATE, drowsy, hiss, listen, lively, need, run
 from training.corpus.own_features import read_own_features

@@ -9,7 +9,8 @@ from training.fitting import svm
 from training.fitting.experiment import Experiment
 from training.fitting.penalties import Grouping
 from training.fitting.scaling import fit_scaling
-from training.recipe import Augment, Regressor, load_recipe
+from training.recipe import load_recipe
+from training.settings import Augment, Regressor
 from training.train import corpus_for, train
 
 SMALL = ["codebook.size=24", "codebook.seeds=2", "regressor.kind=ridge", "regressor.c=1", "regressor.output=raw"]

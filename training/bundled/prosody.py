@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from monitor.errors import SleepgaugeError
-from monitor.frontend.smile import to_pcm
+from monitor.frontend.smile.binding import to_pcm
 from monitor.storage.files import replacing
 from monitor.units import SAMPLE_RATE, Floats
 

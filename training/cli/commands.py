@@ -15,9 +15,10 @@ from monitor.storage.files import check_outputs
 from training import evaluate as evaluating
 from training import train as training
 from training.cli.common import columns_for, print_table, workers_for
-from training.recipe import Recipe, load_recipe
+from training.recipe import load_recipe
 from training.reports.predictions import write_held_out, write_predictions
 from training.reports.summary import breakdown_table, coverage_text, figure_text, figures_table, outlook
+from training.settings import Recipe
 
 
 def train(options: Namespace) -> None:

@@ -9,8 +9,9 @@ from pathlib import Path
 from monitor.cli.process import say
 from monitor.errors import SleepgaugeError
 from monitor.features.bags.features import BagFeatures
-from monitor.frontend import smile
 from monitor.frontend.settings import FrontEndSettings
+from monitor.frontend.smile.functionals import functional_names
+from monitor.frontend.smile.llds import lld_names
 from monitor.model.file import load_model, model_path
 from monitor.storage.files import check_outputs
 from monitor.units import LLD_COUNT
@@ -53,11 +54,11 @@ def features(options: Namespace) -> None:
         export = Exported(names, clips, words.frames if words else FrameRecipe(FrontEndSettings()), workers)
         write = partial(write_features, names=names, facts=facts)
         if options.functionals:
-            write(options.functionals, smile.functional_names("ComParE_2016"), values=export.functionals())
+            write(options.functionals, functional_names("ComParE_2016"), values=export.functionals())
         if options.egemaps:
-            write(options.egemaps, smile.functional_names("eGeMAPSv02"), values=export.egemaps())
+            write(options.egemaps, functional_names("eGeMAPSv02"), values=export.egemaps())
         if options.llds:
-            llds = smile.lld_names()
+            llds = lld_names()
             write(options.llds, ["frameTime", *llds, *(f"{name}_de" for name in llds)], values=export.llds())
         if options.bags and words:
             write(

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from monitor.units import Arrays, Floats
-from training.recipe import Audeep
+from training.settings import Audeep
 
 _MAX_GRADIENT = 2.0
 _SEEDING = threading.Lock()  # layers draw their first weights from PyTorch's global generator

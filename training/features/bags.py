@@ -14,7 +14,7 @@ from monitor.units import LLD_COUNT, Arrays, Floats, Ints
 from training.features.block import Block, piece_of
 from training.features.frames import CorpusFrames, read_versions
 from training.features.kmeans import learn_codebook
-from training.recipe import Codebook, Method
+from training.settings import Codebook, Method
 from training.work.cache import Entry, key
 from training.work.workers import Workers
 

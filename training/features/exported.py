@@ -7,7 +7,7 @@ import numpy as np
 
 from monitor.features.bags.quantiser import weigh
 from monitor.frontend.frames import Frames
-from monitor.frontend.smile import egemaps
+from monitor.frontend.smile.functionals import egemaps
 from monitor.stream.score import why_unread
 from monitor.units import FRAME_RATE, SAMPLE_RATE, Floats
 from training.corpus.clip import Clip

@@ -13,7 +13,7 @@ from monitor.frontend.deltas import with_deltas
 from monitor.frontend.frames import MEASURES, Frames, joined, unbroken
 from monitor.frontend.gate import bundled_weights
 from monitor.frontend.settings import FrontEndSettings
-from monitor.frontend.smile import functionals
+from monitor.frontend.smile.functionals import functionals
 from monitor.units import FRAME_RATE, LLD_COUNT, Arrays, Floats, Ints, Mask
 from training.corpus.clip import Clip
 from training.features.copies import CHANGES, training_copy

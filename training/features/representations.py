@@ -14,7 +14,7 @@ from monitor.units import Arrays, Floats, Ints
 from training.corpus.clip import Clip
 from training.features.block import Block, piece_of
 from training.features.whole import describe_clips
-from training.recipe import Audeep
+from training.settings import Audeep
 from training.work.cache import Entry
 from training.work.workers import Workers
 

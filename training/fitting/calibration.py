@@ -10,7 +10,7 @@ from monitor.units import Floats, Ints
 from training.fitting.contrasts import centred
 from training.fitting.evidence import HeldOutClips, doubt
 from training.fitting.metrics import plain
-from training.recipe import Voice
+from training.settings import Voice
 
 _COVERAGE = 0.9
 _CHECK_FOLDS = 5

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.units import Floats, Ints, Mask
-from training.recipe import Labels
+from training.settings import Labels
 
 
 def centred(values: Floats, groups: NDArray[Any]) -> Floats:

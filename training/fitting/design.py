@@ -11,7 +11,7 @@ from training.features.copies import choose_clips
 from training.features.frames import FrameRecipe, Job, plan_frames
 from training.fitting.penalties import Grouping
 from training.fitting.splits import plan_splits
-from training.recipe import Recipe
+from training.settings import Recipe
 from training.work.cache import Cache
 
 _LABEL_BANDS = 3  # a speaker's low, middle and high clips each form a group

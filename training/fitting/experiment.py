@@ -22,7 +22,7 @@ from training.fitting.design import Design
 from training.fitting.linear import Problem, fit_linear
 from training.fitting.normalisation import reference_clips
 from training.fitting.splits import Plan, Split, plan_splits
-from training.recipe import Recipe, Regressor
+from training.settings import Recipe, Regressor
 from training.work.cache import Entry
 from training.work.workers import Workers
 

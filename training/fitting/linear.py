@@ -14,7 +14,7 @@ from training.fitting.normalisation import normalised, version_means
 from training.fitting.penalties import Grouping
 from training.fitting.scaling import Scaling, fit_scaling
 from training.fitting.splits import Split
-from training.recipe import Augment, Labels, Regressor
+from training.settings import Augment, Labels, Regressor
 
 _KEPT_CELLS = 2**26  # blocks up to this size, with their copies, stay in memory between the steps of a fit
 

@@ -8,7 +8,7 @@ import numpy as np
 from monitor.units import Floats, Ints, Mask
 from training.features.block import Values
 from training.fitting.contrasts import centred
-from training.recipe import Augment
+from training.settings import Augment
 
 _PENALTY_SIZE = 512  # the penalties are stated for blocks of this many features, and scale from there
 _CHUNK_CLIPS = 256

@@ -8,7 +8,7 @@ from scipy import linalg
 from monitor.units import Floats
 from training.features.block import Values
 from training.fitting.penalties import Grouping, nuisances, penalty_of
-from training.recipe import Augment
+from training.settings import Augment
 
 _DEVIATION_FLOOR = 0.3  # of the mean deviation; keeps rare words from being blown up into noise
 _CHUNK_CLIPS = 256

@@ -7,7 +7,7 @@ import numpy as np
 from monitor.errors import SleepgaugeError
 from monitor.units import Ints, Mask
 from training.corpus.corpus import Corpus
-from training.recipe import Splitting
+from training.settings import Splitting
 
 MAX_TRAINING_CLIPS = 25_000  # the Gram matrix of so many takes 7.5 GB
 _MIN_TRAINING_CLIPS = 6

@@ -6,7 +6,7 @@ from scipy import linalg
 from monitor.jit import kernel
 from monitor.model.model import Task
 from monitor.units import Floats, Ints
-from training.recipe import Regressor
+from training.settings import Regressor
 
 _TOLERANCE = 1e-4  # of the largest violation of optimality, in units of the targets
 _MAX_EPOCHS = 1000  # as in scikit-learn's LinearSVR and LinearSVC

@@ -7,7 +7,7 @@ from monitor.model.model import System
 from training.features import bags
 from training.fitting.experiment import Experiment, Fit, Variant
 from training.fitting.splits import Split
-from training.recipe import Ensemble, Method
+from training.settings import Ensemble, Method
 from training.work.workers import Workers
 
 

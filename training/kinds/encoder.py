@@ -12,7 +12,7 @@ from training.features.block import Block
 from training.features.whole import describe_clips
 from training.fitting.experiment import Experiment, Fit, Variant
 from training.fitting.splits import Split
-from training.recipe import Encoder
+from training.settings import Encoder
 from training.work.workers import Workers
 
 

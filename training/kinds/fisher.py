@@ -10,7 +10,7 @@ from training.features.mixtures import learn_mixtures
 from training.fitting.experiment import Experiment, Fit, Variant
 from training.fitting.splits import Split
 from training.kinds.plain import block_of
-from training.recipe import Fisher
+from training.settings import Fisher
 from training.work.cache import Entry, key
 from training.work.workers import Workers
 

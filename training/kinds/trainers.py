@@ -9,7 +9,7 @@ from training.features.representations import require_torch
 from training.fitting.experiment import Experiment, Fit
 from training.fitting.splits import Split
 from training.kinds import audeep, bags, encoder, fisher, functionals, plain, table
-from training.recipe import Recipe
+from training.settings import Recipe
 from training.work.workers import Workers
 
 # These kinds offer several variants for devel to choose from, and cache their work in stages.

@@ -8,9 +8,9 @@ from monitor.errors import SleepgaugeError
 from monitor.outputs.page import Page
 from training.fitting.experiment import Fit
 from training.kinds.bags import fit_ensemble
-from training.recipe import Ensemble
 from training.reports.figures import add_curves
 from training.scoring.estimate import Estimate
+from training.settings import Ensemble
 from training.studies.comparison import Systems
 from training.studies.pool import PARTS, Pool
 from training.studies.table import Cell, Table

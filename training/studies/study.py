@@ -9,9 +9,10 @@ from monitor.outputs.page import Page
 from training.corpus.corpus import Corpus
 from training.fitting.experiment import Experiment
 from training.kinds.trainers import check_needs
-from training.recipe import Recipe, load_recipe
+from training.recipe import load_recipe
 from training.reports.predictions import write_held_out
 from training.reports.provenance import add_provenance
+from training.settings import Recipe
 from training.studies.baselines import study_baselines
 from training.studies.comparison import compare, held_out_predictions
 from training.studies.ensemble import study_ensemble

@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.frontend.deltas import Deltas
-from monitor.frontend.smile import LldStream, functionals, llds_of, to_pcm
+from monitor.frontend.smile.binding import to_pcm
+from monitor.frontend.smile.functionals import functionals
+from monitor.frontend.smile.llds import LldStream, llds_of
 from tests.support import RATE, lively
 
 
