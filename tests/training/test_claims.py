@@ -10,7 +10,8 @@ from monitor.model.band import Band
 from monitor.model.model import Card, HeldOut
 from monitor.model.scales import Scale
 from tests.support import shared
-from training.features.voices import group
+from training.corpus.corpus import Voices
+from training.features.voices import describe_voices, group, maleness
 from training.fitting import calibration, metrics
 from training.fitting.evidence import HeldOutClips, doubt
 from training.fitting.experiment import Experiment
@@ -72,16 +73,36 @@ def test_without_ids_a_level_for_each_speaker_earns_no_gauge_and_a_signal_within
     rng, speaker = np.random.default_rng(0), np.arange(720) % 24
     voices = rng.normal(size=(24, 40))[speaker] + 2 * rng.normal(size=(720, 40))
     voices /= np.linalg.norm(voices, axis=1, keepdims=True)
-    folds, groups = speaker % 2, np.zeros(720, int)
+    folds, groups, heard = speaker % 2, np.zeros(720, int), Voices(voices, voices[:, 0])
     for fold in (0, 1):
         groups[folds == fold] = 100 * fold + group(voices[folds == fold])
 
     def passes(seed, signal):
         one = clips(seed, signal, 720, 24)
         targets = one.targets if signal else np.random.default_rng(seed + 999).integers(1, 10, 24)[speaker] * 1.0
-        return doubt(replace(one, targets=targets, speakers=groups.astype(str), folds=folds, voices=voices)) is None
+        return doubt(replace(one, targets=targets, speakers=groups.astype(str), folds=folds, voices=heard)) is None
 
     assert sum(passes(seed, 0) for seed in range(100)) <= 3 and all(passes(seed, 0.2) for seed in range(10))
+
+
+def test_without_ids_ratings_of_sex_earn_no_gauge_though_groups_hold_both_sexes():
+    def passes(seed, signal=0.0, sex_is_heard=True):
+        one, rng = clips(seed, signal, 720, 12, between=0), np.random.default_rng(seed + 999)
+        sex, points = rng.integers(0, 2, 720), rng.normal(size=(720, 40)) / 40**0.5
+        voices = Voices(points, sex * sex_is_heard + 0.25 * rng.normal(size=720))
+        return doubt(replace(one, targets=one.targets + 2 * sex, raw=one.raw + sex, voices=voices)) is None
+
+    assert sum(passes(seed) for seed in range(50)) <= 2
+    assert sum(passes(seed, sex_is_heard=False) for seed in range(50)) >= 10
+    assert all(passes(seed, signal=0.2) for seed in range(10))
+
+
+def test_maleness_tells_the_sex_of_speakers_that_it_was_not_learnt_from(workers):
+    corpus = corpus_for(load_recipe("vetrab"), shared("emodb/labels.csv"), workers)
+    rows = np.flatnonzero(corpus.partitions != "train")[::4]
+    scores = maleness(describe_voices([corpus.clips[row] for row in rows], workers))
+    men = np.isin(corpus.speakers[rows], ["03", "10", "11", "12", "15"])
+    assert np.mean(scores[men, None] > scores[~men]) > 0.95
 
 
 @pytest.mark.parametrize(("speakers", "between"), [(30, 1), (5, 3)])

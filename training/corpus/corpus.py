@@ -35,11 +35,23 @@ _PARTITIONS = {
 
 
 @dataclass(frozen=True, eq=False)
+class Voices:
+    """What stands in for speaker ids. Each clip has one of the `points`, of length one, and a `maleness`: the higher,
+    the more it sounds like a man's, from a zero that differs between corpora."""
+
+    points: Floats
+    maleness: Floats
+
+    def __getitem__(self, rows: Ints) -> "Voices":
+        return Voices(self.points[rows], self.maleness[rows])
+
+
+@dataclass(frozen=True, eq=False)
 class Corpus:
     """Parallel columns. `labels` are ratings or numbers of `classes`, and NaN where there is none.
 
     `listed` has every row as it was given, with its place in those columns; rows with the same audio share one.
-    Where `speakers` were inferred from the voices, `voices` has a point for each clip.
+    Where `speakers` were inferred from the voices, `voices` has what they were inferred from.
     """
 
     names: list[str]
@@ -58,7 +70,7 @@ class Corpus:
     hours: Floats  # of the day; NaN where unknown
     groups: dict[str, NDArray[np.str_]]  # such as sex
     own_features: OwnFeatures | None = None
-    voices: Floats | None = None
+    voices: Voices | None = None
 
     @property
     def sources(self) -> list[Path]:

@@ -4,7 +4,7 @@ Short clips in many moods cannot be sorted by speaker cleanly: a group holds sev
 `fitting.evidence` allows for that. `python -m benchmarks.evidence` measures both.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,21 +14,25 @@ from scipy.cluster import hierarchy
 from monitor.frontend.settings import FrontEndSettings
 from monitor.frontend.smile import ENERGY, F0, MFCC, RASTA
 from monitor.personal.voiceprint import Voice, bundled_space
+from monitor.places import ASSETS
+from monitor.storage.archive import read_archive
 from monitor.units import Arrays, Floats, Ints
 from training.corpus.clip import Clip
-from training.corpus.corpus import Corpus
+from training.corpus.corpus import Corpus, Voices
 from training.features.frames import plain_values
 from training.work.cache import Entry, key
 from training.work.workers import Workers
 
+MALENESS = ASSETS / "maleness.npz"
 _CLIPS_PER_GROUP = 50
 _LEAST_GROUPS = 3
 _MOST_CLUSTERED = 4000  # the rest join the nearest group
 _CLIPS_PER_TASK = 64
 _LOUD_SHARE, _QUIET_QUANTILE = 0.15, 0.12  # of the loud frames' energy; of all frames
-_ONE_VOICE = 0.55  # the mean cosine; corpora of one studio reach 0.3
-_WEIGHTS = {"direction": 1.0, "speech": 0.8, "room": 0.5}  # the room tells sittings apart, and so people
-_SHRINKAGE = 0.3
+_SHRINKAGE = 0.3  # of the mean variance, so that whitening does not raise the weakest directions
+# `python -m benchmarks.like_voices` shows what the next two rest on.
+ONE_VOICE = 0.55  # the least `sameness`; above any two speakers', since taking several for one is the worse error
+WEIGHTS = {"direction": 1.0, "speech": 0.8, "room": 0.5}  # the room tells sittings apart, and so people
 
 
 def with_inferred_speakers(
@@ -45,18 +49,16 @@ def with_inferred_speakers(
         return corpus
     clips = corpus.clips
     parts = describe_voices(clips, workers, front_end, before_work)
-    if np.square(parts["direction"].mean(axis=0)).sum() >= _ONE_VOICE:
+    if sameness(parts) >= ONE_VOICE:
         return corpus
-    voices, speakers = (
-        np.zeros((len(clips), sum(part.shape[1] for part in parts.values()))),
-        corpus.speakers.astype("U32"),
-    )
+    points = np.zeros((len(clips), sum(part.shape[1] for part in parts.values())))
+    speakers = corpus.speakers.astype("U32")
     for partition in np.unique(corpus.partitions):
         rows = np.flatnonzero(corpus.partitions == partition)
-        voices[rows] = embed({name: part[rows] for name, part in parts.items()})
-        speakers[rows] = [f"{partition} voice {number + 1:04}".strip() for number in group(voices[rows])]
+        points[rows] = embed({name: part[rows] for name, part in parts.items()})
+        speakers[rows] = [f"{partition} voice {number + 1:04}".strip() for number in group(points[rows])]
     workers.say(f"There are no speaker ids, so {len(set(speakers))} groups of like voices stand in for speakers.")
-    return replace(corpus, speakers=speakers, voices=voices)
+    return replace(corpus, speakers=speakers, voices=Voices(points, maleness(parts)))
 
 
 def describe_voices(
@@ -80,14 +82,25 @@ def describe_voices(
         before_work()
         workers.run("Voices", tasks)
     found = [piece.read() for piece in pieces]
-    return {name: np.concatenate([piece[name] for piece in found]) for name in _WEIGHTS}
+    return {name: np.concatenate([piece[name] for piece in found]) for name in WEIGHTS}
 
 
-def embed(parts: Arrays) -> Floats:
+def sameness(parts: Arrays) -> float:
+    """The mean cosine between the clips' voices."""
+    return float(np.square(parts["direction"].mean(axis=0)).sum())
+
+
+def maleness(parts: Arrays) -> Floats:
+    """As `Voices` has it. `training.bundled.maleness` learns the weights."""
+    weights = read_archive(MALENESS, "table of weights")[1]
+    return np.asarray(sum(parts[name] @ own for name, own in weights.items()))
+
+
+def embed(parts: Arrays, weights: Mapping[str, float] = WEIGHTS) -> Floats:
     """Points of length one, from what sets each of these clips apart from the others."""
     points = [
         weight * (_unit(parts[name] - parts[name].mean(axis=0)) if name == "direction" else _whitened(parts[name]))
-        for name, weight in _WEIGHTS.items()
+        for name, weight in weights.items()
     ]
     return _unit(np.hstack(points))
 
@@ -108,7 +121,7 @@ def group(points: Floats) -> Ints:
 
 def _describe(frames_of: Callable[[Clip], Floats], clips: Sequence[Clip], target: Entry) -> None:
     columns = zip(*(_statistics(frames_of(clip)) for clip in clips), strict=True)
-    target.write({name: np.nan_to_num(np.array(column)) for name, column in zip(_WEIGHTS, columns, strict=True)})
+    target.write({name: np.nan_to_num(np.array(column)) for name, column in zip(WEIGHTS, columns, strict=True)})
 
 
 def _statistics(frames: Floats) -> tuple[Floats, Floats, Floats]:

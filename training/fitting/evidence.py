@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.units import Floats, Ints
+from training.corpus.corpus import Voices
 from training.fitting.contrasts import centred
 from training.fitting.metrics import pearson
 
@@ -22,7 +23,7 @@ _MOST_POINTS = 2000
 class HeldOutClips:
     """Predictions by models that had not seen these clips, and whose settings these clips had not chosen.
 
-    `targets` are on the model's scale. Where the `speakers` are inferred, `voices` has a point for each clip.
+    `targets` are on the model's scale. Where the `speakers` are inferred, `voices` describes each clip.
     """
 
     raw: Floats
@@ -31,7 +32,7 @@ class HeldOutClips:
     seconds: Floats
     folds: Ints
     visits: NDArray[np.str_] | None = None
-    voices: Floats | None = None
+    voices: Voices | None = None
     folds_are_disjoint: bool = True
     limits: tuple[float, float] = (-np.inf, np.inf)  # of the model's values
 
@@ -51,9 +52,10 @@ def doubt(clips: HeldOutClips, inferred_z: float = INFERRED_Z) -> str | None:
     speaker, ratings = clips.speaker_numbers, int(clips.ratings.max()) + 1
     labels, values = (centred(one, speaker) for one in (clips.targets, clips.raw))
     if clips.voices is not None:
-        independent, of_neighbours = _dependence(labels, clips.voices, clips.folds)
+        independent, of_neighbours = _dependence(labels, clips.voices.points, clips.folds)
         could_leak = not clips.folds_are_disjoint and pearson(labels, values) < _OF_NEIGHBOURS * of_neighbours
-        if _z(labels, values, independent) < inferred_z or could_leak:
+        sex = centred(_squashed(clips.voices.maleness), speaker)  # a group of like voices may hold men and women
+        if _z(_without(labels, sex), _without(values, sex), independent) < inferred_z or could_leak:
             return "without speaker ids, its skill could come from chance or from who is speaking; add a speaker column"
     elif not speaker.any():
         if _z(labels, values, len(labels) if clips.visits is None else ratings) < _Z:
@@ -69,6 +71,15 @@ def doubt(clips: HeldOutClips, inferred_z: float = INFERRED_Z) -> str | None:
 def _has_repeats(centred_labels: Floats, speaker: Ints) -> bool:
     varies = np.bincount(speaker, np.abs(centred_labels) > 1e-9) > 0
     return bool(varies.mean() >= 0.5 or varies.sum() >= _ENOUGH_SPEAKERS)
+
+
+def _squashed(scores: Floats) -> Floats:
+    """Near -1 and 1 for the two heaps of these scores, so that little is left of what varies within each."""
+    return np.asarray(np.tanh(2 * (scores - scores.mean()) / (scores.std() + 1e-12)))
+
+
+def _without(values: Floats, cause: Floats) -> Floats:
+    return np.asarray(values - cause * (values @ cause) / (cause @ cause + 1e-12))
 
 
 def _z(labels: Floats, values: Floats, independent: float) -> float:
