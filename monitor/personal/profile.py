@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Container, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 
 from monitor.audio.devices import same_microphone
@@ -21,16 +21,16 @@ from monitor.storage.files import erase
 from monitor.units import FRAME_RATE, Floats
 
 RECORDING = "a recording"  # stands for the microphone of an entry that came from a file
-MIN_SPEECH_SECONDS = 4
+_LEAST_ENTRY_SECONDS = 4
 _VERSION = 3
 _SCHEMA = (*stored.SCHEMA, *stored_days.SCHEMA, *stored_hearings.SCHEMA)
 _PATIENCE_SECONDS = 0.2  # of a running gauge, with a program that holds the file
 
 
 def check_length(frames: Floats) -> None:
-    if (seconds := len(frames) / FRAME_RATE) < MIN_SPEECH_SECONDS:
+    if (seconds := len(frames) / FRAME_RATE) < _LEAST_ENTRY_SECONDS:
         raise SleepgaugeError(
-            f"There were only {seconds:.1f} s of speech, and {MIN_SPEECH_SECONDS} s are needed. "
+            f"There were only {seconds:.1f} s of speech, and {_LEAST_ENTRY_SECONDS} s are needed. "
             "Nothing was saved; try again with more."
         )
 
@@ -44,6 +44,7 @@ class Profile:
     def __init__(self, name: str = DEFAULT_NAME) -> None:
         self.name = profile_name(name)
         self.path = profiles_folder() / f"{self.name}.db"
+        self._busy_seconds = database.BUSY_SECONDS
         self._damaged: list[int] = []
         self.damage: str | None = None  # what `entries` had to leave out
 
@@ -66,6 +67,12 @@ class Profile:
         """Every profile, and any copy or journal of one in their folder, whatever its name."""
         erase(profiles_folder().glob("*.[dD][bB]*"))
 
+    def impatient(self) -> "Profile":
+        """The same profile for a running gauge, whose reads give up at once while another program holds the file."""
+        same = Profile(self.name)
+        same.path, same._busy_seconds = self.path, _PATIENCE_SECONDS
+        return same
+
     def require(self) -> "Profile":
         """Itself, if it has been stored."""
         if not self.path.exists():
@@ -80,7 +87,7 @@ class Profile:
 
     def entries(self, *, check_frames: bool | Container[int] = True) -> list[ProfileEntry]:
         """The undamaged ones, oldest first. Afterwards, `damage` names the others."""
-        with database.reading(self.path, _VERSION) as connection:
+        with self._reading() as connection:
             survey = stored.survey(connection, check_frames=check_frames) if connection else stored.Survey()
         self._damaged, self.damage = survey.damaged, None
         if survey.damaged:
@@ -97,7 +104,7 @@ class Profile:
 
     def days(self) -> list[Day]:
         """The summaries of days of use, oldest first. If one is damaged, `damage` says so afterwards."""
-        with database.reading(self.path, _VERSION) as connection:
+        with self._reading() as connection:
             found, damaged = stored_days.read(connection) if connection else ({}, False)
         if damaged and not self.damage:
             self.damage = (
@@ -118,7 +125,7 @@ class Profile:
                 connection.execute("DELETE FROM days")
 
     def hearings(self, basis: str) -> dict[int, Floats]:
-        with database.reading(self.path, _VERSION) as connection:
+        with self._reading() as connection:
             return stored_hearings.read(connection, basis) if connection else {}
 
     def keep_hearings(self, basis: str, hearings: Mapping[int, Floats]) -> None:
@@ -129,7 +136,7 @@ class Profile:
 
     def frames(self, entry: ProfileEntry) -> Floats:
         """(n, 130). A row's LLDs and its deltas come from different moments."""
-        with database.reading(self.path, _VERSION) as connection:
+        with self._reading() as connection:
             frames = stored.frames(connection, entry.id) if connection else None
         if frames is None:
             raise SleepgaugeError(f"Entry {entry.id} of '{self.name}' has just been removed. Run the command again.")
@@ -173,6 +180,9 @@ class Profile:
 
     def erase(self) -> None:
         erase(database.files_of(self.path))
+
+    def _reading(self) -> AbstractContextManager[sqlite3.Connection | None]:
+        return database.reading(self.path, _VERSION, busy_seconds=self._busy_seconds)
 
     @contextmanager
     def _writing(self, busy_seconds: float = database.BUSY_SECONDS) -> Iterator[sqlite3.Connection]:

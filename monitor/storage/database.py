@@ -27,12 +27,12 @@ def version_of(connection: sqlite3.Connection) -> int:
 
 
 @contextmanager
-def reading(path: Path, version: int) -> Iterator[sqlite3.Connection | None]:
+def reading(path: Path, version: int, *, busy_seconds: float = BUSY_SECONDS) -> Iterator[sqlite3.Connection | None]:
     """One consistent view of a file of at most this `version`, or None if nothing has been stored."""
     if not path.exists():
         yield None
         return
-    with _connected(path, version, BUSY_SECONDS) as connection:
+    with _connected(path, version, busy_seconds) as connection:
         connection.execute("BEGIN")
         yield connection if connection.execute("SELECT count() FROM sqlite_master").fetchone()[0] else None
 

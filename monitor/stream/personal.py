@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from monitor.admission.stage import Decision
@@ -13,6 +13,7 @@ from monitor.personal.adapted import AdaptedModel
 from monitor.personal.learner import Learner
 from monitor.personal.profile import RECORDING, Profile
 from monitor.personal.voice_filter import VoiceFilter
+from monitor.storage.database import BusyError
 from monitor.units import FRAME_RATE
 
 _WATCH_SECONDS = 2  # of stream, between two looks at the profile's file
@@ -44,12 +45,12 @@ class PersonalRun:
                 learner, self._learner = self._learner, None
                 learner.finish()
             self._microphone, self.outdated = microphone or RECORDING, False
-            self._stamp, self._entries = self._file_stamp(), self._entry_numbers()
+            self._stamp, self._entries = self._file_stamp(), _entry_numbers(self._profile)
             self._adapted = adapt(self._model, self._profile, microphone, now)
             if not (self._learn and self._adapted.baseline):
                 self._learner = None
             elif self._learner is None:
-                self._learner = Learner(self._model, self._profile, self._microphone)
+                self._learner = Learner(self._model, self._profile.impatient(), self._microphone)
             if self._learner:
                 self._learner.voiceprint = self._adapted.voiceprint
         note = self._adapted.note
@@ -65,8 +66,9 @@ class PersonalRun:
                 if self._learner:
                     self._learner.save()
                 if self._stamp != (stamp := self._file_stamp()):
-                    changed, self._stamp = self._entry_numbers() != self._entries, stamp
-                    return changed or self.outdated
+                    with suppress(BusyError):  # it may be in the middle of that change; the next look will tell
+                        changed, self._stamp = _entry_numbers(self._profile.impatient()) != self._entries, stamp
+                        return changed or self.outdated
         return self.outdated
 
     def learn(self, decision: Decision, time: float, tell: Tell, *, alert: bool) -> None:
@@ -102,9 +104,6 @@ class PersonalRun:
                 "If it is you, press m in the gauge, or start again with --any-voice."
             )
 
-    def _entry_numbers(self) -> list[int]:
-        return [entry.id for entry in self._profile.entries(check_frames=False)]
-
     def _file_stamp(self) -> object:
         try:
             status = self._profile.path.stat()
@@ -122,3 +121,7 @@ class PersonalRun:
             if self._trouble != str(error):
                 tell(f"The profile is not being kept up to date. {error}")
             self._trouble = str(error)
+
+
+def _entry_numbers(profile: Profile) -> list[int]:
+    return [entry.id for entry in profile.entries(check_frames=False)]

@@ -1,3 +1,4 @@
+import sqlite3
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -58,3 +59,20 @@ def test_a_change_of_microphone_changes_the_baseline_and_empties_the_window():
     assert (notebook.calibrated[17], notebook.calibrated[-1]) == (True, False)
     assert before.low < 50 < before.high and after.value > before.value + 3 and after.speech < 11
     assert "microphone is now headset" in notebook.events[0]
+
+
+def test_a_profile_that_another_program_holds_is_not_waited_for_and_is_read_once_it_is_free():
+    profile, notebook = Profile(), Notebook()
+
+    class Holder(Listener):
+        def on_reading(self, run, reading):
+            if reading.time == 1:
+                profile.add(describe_clip(lively(), SPEECH_FRONT_END).values, "desk", datetime.now(UTC))
+                self.connection = sqlite3.connect(profile.path, isolation_level=None)
+                self.connection.execute("BEGIN EXCLUSIVE")
+            elif reading.time == 5:
+                self.connection.close()
+
+    Run(Script("desk", lively(9)), profile=profile, listeners=[Holder(), notebook]).run()
+    assert not any(notebook.calibrated[:10]) and notebook.calibrated[-1]
+    assert not any("Another program" in event for event in notebook.events)
