@@ -41,6 +41,18 @@ class Trained:
     notes: list[str]
     claims: Claims
 
+    def predictions(self, recipe: Recipe, *, on_request: bool) -> tuple[Ints, Floats, Ints]:
+        """Rows, their outputs, and the clips to list: the test and unlabelled ones, with or without speech.
+
+        `on_request`, a cross-validation lists every clip, and a corpus with none of those lists its held-out ones.
+        """
+        corpus, (rows, outputs) = self.corpus, self.held_out
+        if on_request and not self.plan.on_partitions:
+            return np.append(self.rows, rows), np.vstack([self.outputs, outputs]), np.arange(len(corpus.clips))
+        unfitted = np.isnan(corpus.labels) | ((corpus.partitions == "test") & (recipe.split.by == "partitions"))
+        wanted = np.union1d(np.flatnonzero(unfitted), self.rows)
+        return (rows, outputs, rows) if on_request and not len(wanted) else (self.rows, self.outputs, wanted)
+
 
 def corpus_for(
     recipe: Recipe,

@@ -1,10 +1,8 @@
 """The commands `report` and `forget`."""
 
 import json
-import shutil
 import sys
 from argparse import Namespace
-from contextlib import ExitStack
 
 from rich.console import Console
 
@@ -14,13 +12,14 @@ from monitor.outputs.reports.tables import history_rows
 from monitor.outputs.reports.text import draw_report
 from monitor.outputs.terminal import glyphs_for, print_lines
 from monitor.outputs.text import write_csv, write_rows
+from monitor.personal.erasure import Erasure
 from monitor.personal.names import DEFAULT_NAME
 from monitor.personal.profile import Profile
-from monitor.places import cache_folder
 from monitor.shifts.review import as_json, habit, review
 from monitor.storage.files import check_outputs
 from monitor.storage.history import History
-from monitor.storage.running import gauges
+
+_YES = ("y", "yes")
 
 
 def report(options: Namespace) -> None:
@@ -59,34 +58,9 @@ def forget(options: Namespace) -> None:
     if not (options.all or options.history or options.profile):
         raise SleepgaugeError("Say what to erase: --profile NAME, --history or --all.")
     profile = Profile(options.profile) if options.profile and not options.all else None
-    if profile and not profile.path.exists():
-        History(profile.name).store_waiting()
-        if History(profile.name).is_empty():
-            raise profile.unknown()
-    names = Profile.names() if options.all else [profile.name] if profile else []
-    things = [f"profile '{name}' with its readings" for name in names]
-    things += (
-        ["the history", "training's cache"]
-        if options.all
-        else ["the history", "what profiles have learnt from use"]
-        if options.history
-        else []
-    )
-    question = f"Erase {', '.join(things)}, for good? [y/N]"
-    if not options.yes and sys.stdin.isatty() and ask(question).strip().lower() not in ("y", "yes"):
+    erasure = Erasure(profile, history=options.history, everything=options.all)
+    things = erasure.describe()
+    if not options.yes and sys.stdin.isatty() and ask(f"Erase {things}, for good? [y/N]").strip().lower() not in _YES:
         raise SleepgaugeError("Nothing was erased.")
-    gauges()  # erases the last reading of any that was killed
-    with ExitStack() as steps:  # each is tried, in reverse order, even if another fails
-        if options.all and cache_folder().exists():
-            steps.callback(shutil.rmtree, cache_folder())
-        if profile:
-            steps.callback(History(profile.name).erase_profile)
-            steps.callback(profile.erase)
-        if options.history and not options.all:
-            for each in Profile.stored():
-                steps.callback(each.erase_days)
-        if options.all or options.history:
-            steps.callback(History.erase_all)
-        if options.all:
-            steps.callback(Profile.erase_all)
-    say(f"Erased {', '.join(things)}.")
+    erasure.carry_out()
+    say(f"Erased {things}.")

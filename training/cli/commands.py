@@ -40,15 +40,9 @@ def train(options: Namespace) -> None:
     parts = {"held out" if trained.folds else "devel": trained.held_out, "test": (rows, outputs)}
     count = write_held_out(held_out, corpus, {part: {"prediction": found} for part, found in parts.items()})
     say(f"Wrote {count} held-out predictions, with their labels, to {held_out}.")
-    wanted = np.isnan(corpus.labels) | ((corpus.partitions == "test") & (recipe.split.by == "partitions"))
-    wanted[rows] = True
-    if options.predictions and not trained.plan.on_partitions:
-        rows, outputs = np.append(rows, trained.held_out[0]), np.vstack([outputs, trained.held_out[1]])
-        wanted[:] = True
-    elif options.predictions and not wanted.any():
-        (rows, outputs), wanted = trained.held_out, np.isin(np.arange(len(wanted)), trained.held_out[0])
-    if wanted.any():
-        count = write_predictions(predictions, corpus, rows, outputs, np.flatnonzero(wanted))
+    rows, outputs, wanted = trained.predictions(recipe, on_request=bool(options.predictions))
+    if len(wanted):
+        count = write_predictions(predictions, corpus, rows, outputs, wanted)
         say(f"Wrote {count} predictions to {predictions}.")
 
 
