@@ -181,10 +181,8 @@ def _read(model: Model, clip: Clip, own_features: Floats) -> tuple[Floats, float
             settings = features.settings
             if frames is None:
                 frames = frames_for_model(samples, settings.front_end, reads_narrowband=settings.reads_narrowband)
-            vector, seconds = (
-                features.describe(features.encode(frames)) if len(frames) else None,
-                len(frames) / FRAME_RATE,
-            )
+            vector = features.describe(features.encode(frames)) if len(frames) else None
+            seconds = len(frames) / FRAME_RATE
         else:
             vector = own_features if isinstance(features, TableFeatures) else features.of_clip(samples)
         if vector is None:

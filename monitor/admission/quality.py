@@ -1,6 +1,7 @@
 """Whether speech is too poor to read. The limits lie where readings start to shift: see the model card."""
 
 from collections import deque
+from typing import NamedTuple
 
 from monitor.admission.ticks import Tick
 from monitor.frontend.frames import joined_measures
@@ -37,13 +38,21 @@ def _is_distorted(total: float, frames: int) -> bool:
     return bool(total / frames > _MAX_DISTORTION + _DISTORTION_DOUBT * (_MIN_DISTORTED_FRAMES / frames) ** 0.5)
 
 
+class _Distortion(NamedTuple):
+    """Of one tick. `total` is summed over its `frames`."""
+
+    time: int
+    frames: int
+    total: float
+
+
 class QualityCheck:
     """Judges the last three seconds of speech. `judged_frames` is how many that was."""
 
     def __init__(self, *, reads_narrowband: bool) -> None:
         self._reads_narrowband = reads_narrowband
         self._recent: deque[Tick] = deque()
-        self._distortion: deque[tuple[int, int, float]] = deque()  # a tick's time, its frames and their sum
+        self._distortion: deque[_Distortion] = deque()
         self.judged_frames = 0
 
     def fault(self, tick: Tick) -> str | None:
@@ -63,8 +72,8 @@ class QualityCheck:
     def _has_lasting_distortion(self, tick: Tick) -> bool:
         """Over three seconds alone, speech near the limit would pass now and then, and read worst of all."""
         recent = self._distortion
-        recent.append((tick.time, len(tick.frames), float(tick.frames.measures["distortion"].sum())))
-        frames = sum(count for _, count, _ in recent)
-        while frames - recent[0][1] >= _DISTORTION_FRAMES or tick.time - recent[0][0] > _DISTORTION_AGE_FRAMES:
-            frames -= recent.popleft()[1]
-        return _is_distorted(sum(total for *_, total in recent), frames)
+        recent.append(_Distortion(tick.time, len(tick.frames), float(tick.frames.measures["distortion"].sum())))
+        frames = sum(one.frames for one in recent)
+        while frames - recent[0].frames >= _DISTORTION_FRAMES or tick.time - recent[0].time > _DISTORTION_AGE_FRAMES:
+            frames -= recent.popleft().frames
+        return _is_distorted(sum(one.total for one in recent), frames)

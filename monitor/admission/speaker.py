@@ -1,4 +1,4 @@
-"""What admission asks of a speaker filter. `personal.voiceprint` has the one that a profile brings."""
+"""What admission asks of a speaker filter. `personal.voice_filter` has the one that a profile brings."""
 
 from typing import Protocol
 

@@ -93,15 +93,8 @@ def _replay(options: Namespace, model: ModelChoice, name: str | None = None) -> 
     if options.keep and not profile:
         raise SleepgaugeError("--keep needs to know whose recording it is. Name them with --profile.")
     start, known = _place_in_history(profile, options.at) if profile and options.keep else (options.at, [])
-    run, keeper = (
-        Run(
-            source,
-            model,
-            _settings(options, start=start, learn=options.keep, bulk=not piped and options.speed == math.inf),
-            profile=profile,
-        ),
-        ReviewKeeper(),
-    )
+    settings = _settings(options, start=start, learn=options.keep, bulk=not piped and options.speed == math.inf)
+    run, keeper = Run(source, model, settings, profile=profile), ReviewKeeper()
     if options.report:
         check_outputs([options.report], [options.file, model_path(options.model)])
         run.listeners.append(keeper)

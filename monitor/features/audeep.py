@@ -91,8 +91,6 @@ class AudeepFeatures(Features):
         return sum(len(weights["bias"]) for weights in self.encoders)
 
     def of_clip(self, samples: Floats) -> Floats:
-        decibels = spectrogram(samples, self.sample_rate, self.settings.spectrogram, centred=self.settings.centred)[
-            None
-        ]
+        decibels = spectrogram(samples, self.sample_rate, self.settings.spectrogram, centred=self.settings.centred)
         pairs = zip(self.settings.clip_db, self.encoders, strict=True)
-        return np.concatenate([encode(clip_below(decibels, floor), weights)[0] for floor, weights in pairs])
+        return np.concatenate([encode(clip_below(decibels[None], floor), weights)[0] for floor, weights in pairs])

@@ -113,9 +113,8 @@ def _pitch(hertz: Floats) -> tuple[float, float]:
     voiced = np.sort(hertz[hertz > 0])
     if (count := len(voiced)) < _LEAST_VOICED_FRAMES:
         return 0.0, 0.0
-    return float(voiced[count // 2]), float(
-        12 * np.log2(voiced[3 * count // 4] / voiced[count // 4]) / _QUARTILES_APART
-    )
+    low, median, high = voiced[count // 4], voiced[count // 2], voiced[3 * count // 4]
+    return float(median), float(12 * np.log2(high / low) / _QUARTILES_APART)
 
 
 @kernel

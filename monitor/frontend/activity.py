@@ -81,14 +81,8 @@ def _extreme(ring: Floats, start: int, stop: int, sign: float) -> float:
 
 @kernel
 def _place(energies: Records, held: int, history: Floats, states: Records, surroundings: Records) -> None:
-    state, brief, syllable, swing, treble, offset = (
-        states[0],
-        history[0],
-        history[1],
-        history[2],
-        history[3],
-        history[4],
-    )
+    state = states[0]
+    brief, syllable, swing, treble, offset = history[0], history[1], history[2], history[3], history[4]
     first_new = state["known"]
     for step in range(len(surroundings) + 1):  # the extra step only takes in the remaining energies
         time = first_new - held + step

@@ -107,7 +107,7 @@ def _personal(starter: Model, person: Person, name: str, microphone: str) -> Mod
     (system,), rated = starter.systems, person.rated
     usual = _usual_by_microphone(person, [microphone])
     bags = np.array([heard.vector for heard in rated], float)
-    verdict = kss.judge(
+    fit = kss.judge(
         kss.Checkins(
             np.array([heard.entry.time.timestamp() / 3600 for heard in rated]),
             np.array([heard.entry.time.hour + heard.entry.time.minute / 60 for heard in rated]),
@@ -117,22 +117,22 @@ def _personal(starter: Model, person: Person, name: str, microphone: str) -> Mod
             bags.mean(axis=0),
         )
     )
-    if verdict.missing or verdict.held_out is None:
-        return str(verdict.missing)
+    if fit.missing or fit.held_out is None:
+        return str(fit.missing)
     (value, bag), count = usual[microphone], len(rated)
-    weights = verdict.slope * system.weights[:, 0] + verdict.weights
-    bias = verdict.slope * (system.bias - value) - np.sum(bag * verdict.weights) + verdict.bias
+    weights = fit.slope * system.weights[:, 0] + fit.weights
+    bias = fit.slope * (system.bias - value) - np.sum(bag * fit.weights) + fit.bias
     own = person.baseline(microphone, person.last_resorts)
     known = person.has_rated_on(microphone) or (own and same_microphone(own.source, microphone))
-    steady = verdict.held_out.error**2 + (0 if known else verdict.slope**2 * VARIATION.between_microphones)
+    steady = fit.held_out.error**2 + (0 if known else fit.slope**2 * VARIATION.between_microphones)
     # The error is itself an estimate from few check-ins, which widens the band as Student's t would.
-    band = Band(steady, verdict.slope**2 * starter.card.band.per_second, NORMAL_DEVIATIONS * (1 + 1 / count))
+    band = Band(steady, fit.slope**2 * starter.card.band.per_second, NORMAL_DEVIATIONS * (1 + 1 / count))
     card = Card(
         name=f"personal ({name})",
         scale=Scale.KSS,
         range=RATING_RANGE,
         band=band,
-        held_out=verdict.held_out,
+        held_out=fit.held_out,
         metrics={"method": "waking days left out", "checkins": count, "microphone": microphone},
     )
     return Model(card, (System(system.features, weights[:, None], bias),))

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -57,6 +57,15 @@ class Survey:
     unchecked: list[int] = field(default_factory=list)
 
 
+class _Check(NamedTuple):
+    """A row of `checks`: `fields` and `frames` are checksums."""
+
+    revision: int
+    fields: int
+    frames: int
+    markers: str
+
+
 def checkins_of(entries: Iterable[ProfileEntry]) -> tuple[tuple[float, int], ...]:
     """Their times in seconds since 1970, and their ratings."""
     return tuple((entry.time.timestamp(), entry.kss) for entry in entries if entry.kss)
@@ -75,7 +84,8 @@ def survey(connection: sqlite3.Connection, *, check_frames: bool | Container[int
             columns = f"{_FIELDS}, frames" if with_frames else f"{_FIELDS}, NULL"
             row = connection.execute(f"SELECT {columns} FROM samples WHERE id = ?", (number,)).fetchone()
             if row is not None or number in checks:
-                found.entries.append(_checked(row[:-1], row[-1], checks.get(number), with_frames))
+                check = _Check(*checks[number]) if number in checks else None
+                found.entries.append(_checked(row[:-1], row[-1], check, with_frames))
                 if number not in checks and version_of(connection) > 1:
                     found.unchecked.append(number)
         except (*DAMAGE, TypeError, ValueError, OverflowError, IndexError, msgspec.MsgspecError):
@@ -149,16 +159,15 @@ def _unpack(blob: bytes) -> Floats:
     return np.frombuffer(blob, "<f4").reshape(-1, 2 * LLD_COUNT)
 
 
-def _checked(fields: tuple[Any, ...], blob: bytes, check: list[Any] | None, check_frames: bool) -> ProfileEntry:
+def _checked(fields: tuple[Any, ...], blob: bytes, check: _Check | None, check_frames: bool) -> ProfileEntry:
     """Raises `ValueError` or `TypeError` for damage. Without checksums, it goes by what every entry is like."""
     number, time, kss, microphone, seconds = fields
-    revision = check[0] if check else _FIRST_REVISION
-    markers = msgspec.json.decode(check[3], type=Markers) if check else Markers()
+    revision = check.revision if check else _FIRST_REVISION
+    markers = msgspec.json.decode(check.markers, type=Markers) if check else Markers()
     entry = ProfileEntry(number, datetime.fromisoformat(time), kss, microphone, seconds, revision, markers)
     if check:
-        sound = check[1] == _checksum(*fields, revision, check[3]) and (
-            not check_frames or check[2] == zlib.crc32(blob)
-        )
+        sound = check.fields == _checksum(*fields, revision, check.markers)
+        sound &= not check_frames or check.frames == zlib.crc32(blob)
     else:
         sound = entry.time.tzinfo is not None and kss in (None, *range(1, 10)) and isinstance(microphone, str)
         sound &= 0 < seconds < 1e6 and (not check_frames or _look_sound(_unpack(blob), seconds))

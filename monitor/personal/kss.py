@@ -38,7 +38,7 @@ class Checkins:
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class PersonalFit:
     """KSS is `slope * value + bag @ weights + bias`. `missing` says why it may not be shown, if so."""
 
     missing: str | None
@@ -60,11 +60,11 @@ def waking_days(hours: Floats) -> Ints:
     return np.cumsum(starts)
 
 
-def judge(checkins: Checkins) -> Verdict:
+def judge(checkins: Checkins) -> PersonalFit:
     """Fit, and validate by leaving out each waking day in turn."""
     ratings, days = checkins.ratings, waking_days(checkins.hours)
     if missing := _too_few(ratings, days):
-        return Verdict(missing)
+        return PersonalFit(missing)
     values = checkins.values - checkins.values.mean()
     usual = checkins.bags.mean(axis=0)
     shares = np.abs(checkins.word_shares)
@@ -87,7 +87,7 @@ def judge(checkins: Checkins) -> Verdict:
     dual, mean = _fit(kernel, ratings - _SLOPE * values)
     slope, weights = _SLOPE + _SLOPE_DEVIATION**2 * values @ dual, size**2 * word_scale * (dual @ words)
     bias = mean - slope * checkins.values.mean() - usual @ weights
-    return Verdict(missing, HeldOut(error, of_mean, missing is None), float(slope), weights, float(bias))
+    return PersonalFit(missing, HeldOut(error, of_mean, missing is None), float(slope), weights, float(bias))
 
 
 def progress(hours: Floats, ratings: Floats) -> str:

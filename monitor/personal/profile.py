@@ -176,7 +176,9 @@ class Profile:
             with self._writing() as connection:
                 stored.delete(connection, number)
         else:
-            raise SleepgaugeError(f"'{self.name}' has no entry {number}. See: sleepgauge checkin --list")
+            raise SleepgaugeError(
+                f"'{self.name}' has no entry {number}. See: sleepgauge checkin --profile {self.name} --list"
+            )
 
     def erase(self) -> None:
         erase(database.files_of(self.path))

@@ -7,10 +7,10 @@ from typing import Any
 from monitor.personal.entries import checkins_of
 from monitor.personal.profile import Profile
 from monitor.shifts.log import Episode, Series, Span
-from monitor.shifts.shift import Shift
+from monitor.shifts.shift import DAY_SECONDS, Shift
 from monitor.storage.history import History
 
-_HABIT_SECONDS = 30 * 86_400  # what a person tends to do is judged by at least so long
+_HABIT_SECONDS = 30 * DAY_SECONDS  # what a person tends to do is judged by at least so long
 
 
 @dataclass(frozen=True)

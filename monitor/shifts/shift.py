@@ -8,6 +8,7 @@ from functools import cached_property
 
 from monitor.shifts.log import Episode, Series, Span, merged
 
+DAY_SECONDS = 86_400
 BREAK_SECONDS = 3 * 3600  # with the gauge off; a meal or a nap is shorter
 _LONGEST_SECONDS = 16 * 3600  # beyond this the gauge was probably left on, so silence ends a shift too
 _SILENCE_SECONDS = 4 * 3600

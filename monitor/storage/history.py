@@ -11,14 +11,13 @@ import msgspec
 
 from monitor.places import history_file, waiting_history_folder
 from monitor.shifts.log import Episode, Span
-from monitor.shifts.shift import Shift, split
+from monitor.shifts.shift import DAY_SECONDS, Shift, split
 from monitor.storage import database, history_rows, history_version1
 from monitor.storage.files import erase
 from monitor.storage.history_rows import FINE_SECONDS, INSERTS, QUARTER_SECONDS, SCHEMA, VERSION, Row, Time, Values
 
 _PAGE_ROWS = 20_000  # an export lets go of the file this often, so that `live` can write
 _PATIENCE_SECONDS = 0.5  # with a program that holds the history, before readings are set aside
-_DAY_SECONDS = 86_400
 _MILLISECOND = 0.001  # the times of readings are whole ones
 
 
@@ -78,16 +77,16 @@ class History:
 
     def shifts(self, start: float, stop: float) -> list[Shift]:
         """Those that began in that time, each one whole."""
-        margin = 2 * _DAY_SECONDS
+        margin = 2 * DAY_SECONDS
         while True:
-            times = start - 2 * _DAY_SECONDS, stop + margin
+            times = start - 2 * DAY_SECONDS, stop + margin
             found = [one for one in split(self.spans(*times), self._episodes(*times)) if start <= one.start < stop]
-            if not found or found[-1].end < times[1] - _DAY_SECONDS:
+            if not found or found[-1].end < times[1] - DAY_SECONDS:
                 return found
             margin *= 4
 
     def latest_shift(self) -> Shift | None:
-        end, reach = self.end(), _DAY_SECONDS
+        end, reach = self.end(), DAY_SECONDS
         while end is not None and reach < 4 * end:
             if found := self.shifts(end - reach, end):
                 return found[-1]

@@ -3,12 +3,25 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
+from typing import NamedTuple
 
+from monitor.model.scales import Scale
 from monitor.shifts.log import Moment
 from monitor.storage.history_rows import Row, Sums, Values
 
 _LONGEST_HOP_SECONDS = 60.0  # that a reading is taken to stand for
 _BATCH_READINGS = 100_000
+
+
+class _Reading(NamedTuple):
+    time: float
+    scale: Scale
+    calibrated: int
+    value: float
+    low: float
+    high: float
+    window: float  # seconds of speech
+    alert: int
 
 
 def upgrade(connection: sqlite3.Connection) -> None:
@@ -33,16 +46,16 @@ def summed(profile: str, readings: Iterable[Values]) -> Iterator[list[Row]]:
 
 def _moments(readings: Iterable[Values]) -> Iterator[Moment]:
     """The speech is an estimate: what the window gained or, once it is full, the time in which the value moved."""
-    before: Values | None = None
-    for now, after in pairwise(chain(readings, [None])):
+    before: _Reading | None = None
+    for now, after in pairwise(chain(map(_Reading._make, readings), [None])):
         assert now is not None
         time, scale, calibrated, value, low, high, window, alert = now
-        seconds = min([_LONGEST_HOP_SECONDS, *(abs(other[0] - time) for other in (before, after) if other)])
+        seconds = min([_LONGEST_HOP_SECONDS, *(abs(other.time - time) for other in (before, after) if other)])
         if before is None:
             speech = window
-        elif window < before[6]:  # speech was taken back or, after a longer time, the window began anew
-            speech = window if time - before[0] >= window else 0.0
+        elif window < before.window:  # speech was taken back or, after a longer time, the window began anew
+            speech = window if time - before.time >= window else 0.0
         else:
-            speech = min(window - before[6], time - before[0]) or (seconds if value != before[3] else 0.0)
+            speech = min(window - before.window, time - before.time) or (seconds if value != before.value else 0.0)
         yield Moment(time, seconds, "ok", speech, scale, bool(calibrated), value, low, high, bool(alert))
         before = now

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from monitor.admission.stage import Decision
 from monitor.errors import SleepgaugeError
@@ -23,6 +24,14 @@ _LEAST_MUTED_SPEECH_FRAMES = 15 * FRAME_RATE
 Tell = Callable[[str], None]
 
 
+class _Speech(NamedTuple):
+    """Of one tick."""
+
+    time: int
+    frames: int
+    is_other: bool
+
+
 class PersonalRun:
     """Once a run is under way, trouble with the profile's file is told and does not end it."""
 
@@ -36,7 +45,7 @@ class PersonalRun:
         self._watched = 0.0
         self.outdated = False
         self._trouble = ""
-        self._refusals: deque[tuple[int, int, bool]] = deque()  # a tick's time, its speech, whether another's
+        self._recent: deque[_Speech] = deque()
         self.mutes_everyone = False
 
     def adapt(self, microphone: str | None, now: float, tell: Tell | None = None) -> AdaptedModel:
@@ -80,7 +89,7 @@ class PersonalRun:
 
     def confirm(self, voice_filter: VoiceFilter) -> None:
         voice_filter.confirm()
-        self._refusals.clear()
+        self._recent.clear()
         self.mutes_everyone = False
 
     def finish(self, tell: Tell) -> None:
@@ -91,13 +100,14 @@ class PersonalRun:
     def count_refusals(self, decision: Decision, tell: Tell) -> None:
         if not decision.heard:
             return
-        recent, time = self._refusals, decision.time
-        recent.append((time, decision.heard, decision.refusal == "other_voice"))
-        while len(recent) > 1 and time - recent[1][0] >= _MUTED_FRAMES:
+        recent, time = self._recent, decision.time
+        recent.append(_Speech(time, decision.heard, decision.refusal == "other_voice"))
+        while len(recent) > 1 and time - recent[1].time >= _MUTED_FRAMES:
             recent.popleft()
-        refused = sum(frames for _, frames, is_other in recent if is_other) if recent[-1][2] else 0
-        enough = max(_LEAST_MUTED_SPEECH_FRAMES, _MUTED_SHARE * sum(frames for _, frames, _ in recent))
-        before, self.mutes_everyone = self.mutes_everyone, refused >= enough and time - recent[0][0] >= _MUTED_FRAMES
+        refused = sum(one.frames for one in recent if one.is_other) if recent[-1].is_other else 0
+        enough = max(_LEAST_MUTED_SPEECH_FRAMES, _MUTED_SHARE * sum(one.frames for one in recent))
+        before = self.mutes_everyone
+        self.mutes_everyone = refused >= enough and time - recent[0].time >= _MUTED_FRAMES
         if self.mutes_everyone and not before:
             tell(
                 f"For a minute, nearly all speech has sounded unlike '{self._profile.name}' and was left out. "

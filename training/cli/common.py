@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from rich.console import Console
 
 from monitor.outputs.text import printable
+from training.cli.options import COLUMN_ROLES
 from training.corpus.rows import Columns
 from training.reports.summary import Cell
 from training.work.cache import LIMIT_GIGABYTES
@@ -24,8 +25,8 @@ def workers_for(options: Namespace) -> AbstractContextManager[Workers]:
 
 
 def columns_for(options: Namespace) -> Columns:
-    roles = ("file", "label", "speaker", "partition", "day", "visit", "time")
-    return Columns(**{role: getattr(options, f"{role}_column") for role in roles}, groups=tuple(options.group_column))
+    named = {role: getattr(options, f"{role}_column") for role in COLUMN_ROLES}
+    return Columns(**named, groups=tuple(options.group_column))
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:

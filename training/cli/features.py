@@ -44,12 +44,8 @@ def features(options: Namespace) -> None:
         clips = [Clip(path.absolute(), file_key(path)) for path in sources]
         if options.data:
             corpus = load_corpus(options.data, workers, Target(ignored=True), columns_for(options))
-            names, clips, sources, facts = (
-                corpus.names,
-                corpus.clips,
-                corpus.sources,
-                _facts(corpus) if options.labels else {},
-            )
+            names, clips, sources = corpus.names, corpus.clips, corpus.sources
+            facts = _facts(corpus) if options.labels else {}
         check_outputs(outputs, [*sources, model_path(options.model), options.codebook])
         export = Exported(names, clips, words.frames if words else FrameRecipe(FrontEndSettings()), workers)
         write = partial(write_features, names=names, facts=facts)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from monitor.cli.options import Adder, Wildcards, ranged
 
+COLUMN_ROLES = ("file", "label", "speaker", "partition", "day", "visit", "time")
 _RECIPE_HELP = "a TOML file, or: live, vetrab, compare19, compare19-boaw, fisher, egemaps, encoder, table and others"
 
 
@@ -51,7 +52,7 @@ def add_commands(add: Adder) -> None:
         action = "append" if several else "store"
         purpose = f"a table or a folder{several}"
         option("--data", type=Path, action=action, required=command is not features, metavar="PATH", help=purpose)
-        for role in ("file", "label", "speaker", "partition", "day", "visit", "time"):
+        for role in COLUMN_ROLES:
             option(f"--{role}-column", metavar="NAME", help=f"the table's column for the {role}")
         option(
             "--group-column", action="append", default=[], metavar="NAME", help="a grouping (default: sex or gender)"

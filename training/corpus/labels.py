@@ -11,9 +11,8 @@ from monitor.model.model import Task
 from monitor.model.scales import RATING_RANGE, Scale
 from monitor.units import Floats
 from training.corpus.grids import as_number, may_count_thousands
-from training.corpus.rows import Row
+from training.corpus.rows import MISSING, Row
 
-_MISSING = {"", "?", "nan", "na", "n/a", "#n/a", "null", "-"}
 _MAX_CLASSES = 100
 _HIGHEST_KSS = 10
 _LARGEST_LABEL = 1e9
@@ -40,7 +39,7 @@ def numbers(rows: Sequence[Row], scale: Scale, problems: list[str], notes: list[
     values = np.full(len(rows), np.nan)
     for at, row in enumerate(rows):
         text = row.label.replace("\N{MINUS SIGN}", "-")
-        if text.lower() in _MISSING:
+        if text.lower() in MISSING:
             continue
         if may_count_thousands(text):
             problems.append(f"{row.where}: is the comma in '{text}' a decimal one? Write a point or nothing.")
@@ -62,12 +61,12 @@ def as_written(rows: Sequence[Row]) -> list[str] | list[float]:
     """The rows' labels: as numbers if they all are, and else as text. A missing one is NaN or empty."""
     problems: list[str] = []
     values: list[float] = numbers(rows, Scale.LABEL, problems, []).tolist()
-    return ["" if row.label.lower() in _MISSING else row.label for row in rows] if problems else values
+    return ["" if row.label.lower() in MISSING else row.label for row in rows] if problems else values
 
 
 def classes(rows: Sequence[Row], target: Target, problems: list[str]) -> tuple[Floats, tuple[str, ...]]:
     """The rows' class numbers, NaN where there is none, and the classes' names. Letter case is ignored."""
-    counts = Counter(row.label for row in rows if row.label.lower() not in _MISSING)
+    counts = Counter(row.label for row in rows if row.label.lower() not in MISSING)
     spelling = {name.casefold(): name for name, _ in reversed(counts.most_common())}
     names = target.classes or tuple(spelling[name] for name in sorted(spelling))
     if not target.classes and not 2 <= len(names) <= _MAX_CLASSES:

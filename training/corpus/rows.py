@@ -6,6 +6,8 @@ from pathlib import Path
 
 from training.corpus.clip import Segment
 
+MISSING = {"", "?", "-", "nan", "nat", "na", "n/a", "#n/a", "null"}  # in lower case, what people write for no value
+
 
 @dataclass(frozen=True)
 class Columns:

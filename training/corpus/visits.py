@@ -3,14 +3,15 @@
 import math
 import re
 
-_NONE = ("", "?", "-", "nan", "nat", "na", "n/a")
+from training.corpus.rows import MISSING
+
 # After any date, as in 2027-01-31T22:30:00+01:00, 31.01.2027 22:30, 10:30 PM or 22h30. It is taken as local time.
 _CLOCK = re.compile(r"(?:^|[\st])(\d{1,2})[:h](\d\d)(?::\d\d(?:[.,]\d+)?)?\s*(?:([ap])\.?m\b)?")
 
 
 def hour_of_day(text: str) -> float:
     """NaN for an empty cell. Raises `ValueError` with a message for the user."""
-    if (lowered := text.lower()) in _NONE:
+    if (lowered := text.lower()) in MISSING:
         return math.nan
     found = _CLOCK.search(lowered)
     if not found or int(found[1]) > (12 if found[3] else 24) or int(found[2]) > 59:

@@ -16,10 +16,8 @@ def write_features(
     facts: Mapping[str, Sequence[str | float]],
 ) -> None:
     """For each clip, its (rows, columns) `values`: after its name, and before its `facts`, such as its label."""
-    is_arff, known = (
-        path.suffix.lower() == ".arff",
-        {name: [_cell(fact) for fact in own] for name, own in facts.items()},
-    )
+    is_arff = path.suffix.lower() == ".arff"
+    known = {name: [_cell(fact) for fact in own] for name, own in facts.items()}
     separator = "," if is_arff else ";"
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
         if is_arff:

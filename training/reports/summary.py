@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from monitor.admission.stage import WINDOW_SECONDS
 from monitor.model.model import Card
 from monitor.stream.reading import verdict_of
 from training.scoring.scored import BY_VISIT, WITHIN
@@ -11,7 +12,6 @@ Cell = str | tuple[str, str]  # a figure may have its interval under it
 TextTable = tuple[list[str], list[list[Cell]]]
 
 VIEW_NAMES = {WITHIN: "within speakers", BY_VISIT: "by visit"}
-_WINDOW_SECONDS = 20
 
 
 def figure_text(value: float | None, digits: int = 3) -> str:
@@ -63,7 +63,7 @@ def outlook(card: Card) -> list[str]:
         return []
     if not held_out.earned:
         return [f"The gauge will refuse this model: {held_out.refusal}."]
-    (lowest, highest), half = held_out.reach, (card.normalised or card).band.half_width(_WINDOW_SECONDS)
+    (lowest, highest), half = held_out.reach, (card.normalised or card).band.half_width(WINDOW_SECONDS)
     lines = [
         f"In the gauge it will read from about {number(lowest)} to {number(highest)}, give or take {number(half)}."
     ]

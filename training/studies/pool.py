@@ -83,10 +83,8 @@ class Pool:
         """Of one fit for each split, on that split's devel alone: all that its choices may go by."""
         experiment, scores = self.experiment, []
         for fit, split in zip(fits, self.splits, strict=True):
-            outputs, counts = (
-                experiment.problem.finish([fit.devel], split.devel),
-                experiment.problem.counts(split.devel),
-            )
+            outputs = experiment.problem.finish([fit.devel], split.devel)
+            counts = experiment.problem.counts(split.devel)
             scores.append(Scored(experiment.corpus, split.devel[counts], outputs[counts]).estimate(metric).rank)
         return np.array(scores)
 

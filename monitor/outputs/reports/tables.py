@@ -8,13 +8,12 @@ from monitor.outputs.trend import minutes
 from monitor.outputs.wording import KSS_STEPS, STATE_NAMES, duration
 from monitor.shifts.log import Series
 from monitor.shifts.review import Review, local, midnight
-from monitor.shifts.shift import Shift
+from monitor.shifts.shift import DAY_SECONDS, Shift
 from monitor.storage.history import History
 from monitor.storage.history_rows import QUARTER_SECONDS
 
 SHIFT_HEADER = ("Began", "Length", "Speech", "Mean", "Peak", "Alerts", "In alert", "Not read")
 _TICK_SECONDS = (5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
-_DAY_SECONDS = 86_400
 
 
 def series_name(series: Series) -> str:
@@ -25,7 +24,7 @@ def series_name(series: Series) -> str:
 def when(review: Review, moment: float) -> str:
     if not review.on_clock:
         return minutes(moment)
-    needs_year = review.shifts and time.time() - review.start > 300 * _DAY_SECONDS
+    needs_year = review.shifts and time.time() - review.start > 300 * DAY_SECONDS
     return local(moment).strftime("%Y-%m-%d %H:%M" if needs_year else "%a %d %b %H:%M")
 
 
@@ -76,7 +75,7 @@ def ticks(review: Review, most: int) -> list[tuple[float, str]]:
         length = step or (end - start) / most
         return [(at * length, minutes(at * length)) for at in range(int(end / length) + 1)]
     if step is None:
-        first, days = local(start).date() + timedelta(1), int((end - start) / _DAY_SECONDS) + 1
+        first, days = local(start).date() + timedelta(1), int((end - start) / DAY_SECONDS) + 1
         dates = [first + timedelta(day) for day in range(0, days, -(-days // most))]
         return [(midnight(day), f"{day:%d %b}") for day in dates if midnight(day) <= end]
     grain = min(step, QUARTER_SECONDS)
