@@ -127,7 +127,7 @@ def heard_from(model: Model, entry: ProfileEntry, numbers: Floats) -> Heard:
     markers = entry.markers
     if markers == Markers() and pitch[0]:
         markers = Markers(round(float(pitch[0]), 1), round(float(pitch[1]), 2))
-    voice = Voice(counts.astype(float), offsets.astype(float).reshape(len(counts), -1), space)
+    voice = Voice.of_sums(counts, offsets)
     return Heard(entry, vector, Summary(entry.seconds, model.unclipped_value([vector]), markers), voice)
 
 

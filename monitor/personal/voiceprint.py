@@ -59,6 +59,11 @@ class Voice:
         shares /= shares.sum(axis=1, keepdims=True)
         return cls(shares.sum(axis=0, dtype=float), np.einsum("ns,nsd->sd", shares, offsets).astype(float), space)
 
+    @classmethod
+    def of_sums(cls, counts: Floats, offsets: Floats) -> "Voice":
+        """From those of a voice in the bundled space, flattened."""
+        return cls(counts.astype(float), offsets.astype(float).reshape(len(counts), -1), bundled_space())
+
     def __add__(self, other: "Voice") -> "Voice":
         return Voice(self.counts + other.counts, self.offsets + other.offsets, self.space)
 
