@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function, *, fastmath: set[str] | bool = False) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, *, fastmath: set[str] | bool = False) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk where that is possible."""
     compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
     with suppress(RuntimeError):  # a read-only install with no writable cache compiles at each start
@@ -18,7 +16,7 @@ def kernel(function: Function, *, fastmath: set[str] | bool = False) -> Function
     return cast(Function, compiled)
 
 
-def summing_kernel(function: Function) -> Function:
+def summing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A `kernel` that may add in any order, and so many terms at once. Its rounding depends on the processor."""
     return kernel(function, fastmath={"reassoc"})
 

@@ -10,8 +10,8 @@ FRAME_RATE = 100
 FRAME_SAMPLES = SAMPLE_RATE // FRAME_RATE
 LLD_COUNT = 65
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
-Records = NDArray[Any]  # an array with named fields
-Arrays = dict[str, NDArray[Any]]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
+type Records = NDArray[Any]  # an array with named fields
+type Arrays = dict[str, NDArray[Any]]

@@ -17,7 +17,7 @@ from monitor.frontend.settings import FrontEndSettings
 from monitor.units import LLD_COUNT, Floats
 from training.features.bags import count_words, learn_member
 
-Clips = Sequence[Floats | str | Path]
+type Clips = Sequence[Floats | str | Path]
 
 
 class BagEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -75,7 +75,7 @@ def _value(text: str) -> Any:
     """A TOML value; a list may leave out its brackets, and a word its quotes."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         if "," in text or text.startswith("["):
             return [_value(item.strip()) for item in text.strip("[]").split(",")]
         return {"true": True, "false": False}.get(text.lower(), text)

@@ -16,12 +16,12 @@ from monitor.model.scales import Scale
 PAPER_SEEDS = (1964, 423, 1355, 86, 1052, 1549, 139, 731, 951, 2019)
 _MOST_PENALISED_GAUSSIANS = 32  # a penalty is a matrix of all features by all
 
-Method = Literal["kmeans++", "random++", "random"]
-Size = Annotated[int, Meta(ge=2, le=16_384)]
-_Seed = Annotated[int, Meta(ge=0, lt=2**32)]
-_Components = Annotated[int, Meta(ge=1, le=256)]
-_Positive = Annotated[float, Meta(gt=0, le=1e6)]
-_Amount = Annotated[float, Meta(ge=0, le=1e6)]
+type Method = Literal["kmeans++", "random++", "random"]
+type Size = Annotated[int, Meta(ge=2, le=16_384)]
+type _Seed = Annotated[int, Meta(ge=0, lt=2**32)]
+type _Components = Annotated[int, Meta(ge=1, le=256)]
+type _Positive = Annotated[float, Meta(gt=0, le=1e6)]
+type _Amount = Annotated[float, Meta(ge=0, le=1e6)]
 _Some = Meta(min_length=1, max_length=MAX_MEMBERS)
 
 

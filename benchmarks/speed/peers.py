@@ -65,8 +65,9 @@ def value(model, path):
 
 def on_all_cores(function, *columns):
     from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
 
-    with ProcessPoolExecutor(os.cpu_count()) as pool:
+    with ProcessPoolExecutor(os.cpu_count(), get_context("fork")) as pool:
         return list(pool.map(function, *columns, chunksize=16))
 
 

@@ -132,7 +132,7 @@ class Container:
             return self._input.size - self._end_byte > 2 * _OGG_PAGE_HEADER_BYTES + largest
         return False
 
-    def _find_following(self, start: int, stop: int | None) -> "Container | None":
+    def _find_following(self, start: int, stop: int | None) -> Container | None:
         """A joined file starts with the same bytes as this one, and the decoder takes it for the same format."""
         if not self._signature or self._end_byte == self._start or self.format == "mpegts":  # it opens anywhere
             return None

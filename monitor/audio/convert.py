@@ -56,7 +56,7 @@ def as_samples(given: object) -> NDArray[Any]:
     """An array of a shape and a type that cannot be misread."""
     try:
         samples = np.asarray(given)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise SleepgaugeError("Samples of uneven shape: give (samples,) or (samples, channels).") from None
     if samples.dtype.kind != "f" and (samples.dtype.kind not in "iu" or samples.itemsize > 4):
         kind = samples.dtype if samples.ndim else type(given).__name__

@@ -48,6 +48,6 @@ def _ask(*arguments: str) -> str:
         answer = subprocess.run(
             ["pactl", *arguments], capture_output=True, timeout=_ANSWER_SECONDS, check=True, env=environment
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return ""
     return answer.stdout.decode(errors="replace")

@@ -43,7 +43,7 @@ SETTINGS = {
     "doctor": ("device", "model"),
 }
 
-Adder = Callable[[str, str, str], argparse.ArgumentParser]
+type Adder = Callable[[str, str, str], argparse.ArgumentParser]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -97,7 +97,7 @@ def _moment(text: str) -> datetime:
         if not 1971 <= (moment := datetime.fromisoformat(text)).year <= 3000:
             raise ValueError
         return moment if moment.tzinfo else moment.astimezone()
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         raise argparse.ArgumentTypeError("give a date and time such as 2027-01-31T22:30") from None
 
 
@@ -111,12 +111,16 @@ def _day(text: str) -> date:
 
 
 def build_parser(*, with_plugins: bool) -> argparse.ArgumentParser:
-    parser = _Parser(prog="sleepgauge", description="Hear sleepiness in a voice. With no command: live.")
+    parser = _Parser(
+        prog="sleepgauge", description="Hear sleepiness in a voice. With no command: live.", suggest_on_error=True
+    )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
     def add(name: str, handler: str, purpose: str) -> argparse.ArgumentParser:
-        command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        command = commands.add_parser(
+            name, help=purpose, description=purpose, allow_abbrev=False, suggest_on_error=True
+        )
         command.set_defaults(handler=handler, parser=command)
         if name in SETTINGS:
             command.add_argument("--settings", type=Path, metavar="FILE", help="a TOML file (default: settings.toml)")

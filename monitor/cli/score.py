@@ -20,7 +20,7 @@ from monitor.personal.adapted import AdaptedModel
 from monitor.personal.profile import Profile
 from monitor.stream.score import Score, score_file
 
-_Result = tuple[int | None, Score | SleepgaugeError]  # for one channel, or for the whole file
+type _Result = tuple[int | None, Score | SleepgaugeError]  # for one channel, or for the whole file
 
 
 def score(options: Namespace) -> int:

@@ -76,7 +76,7 @@ class AudeepFeatures(Features):
     encoders: tuple[Arrays, ...]
 
     @classmethod
-    def restore(cls, settings: AudeepSettings, arrays: Arrays) -> "AudeepFeatures":
+    def restore(cls, settings: AudeepSettings, arrays: Arrays) -> AudeepFeatures:
         encoders = tuple(within(arrays, index) for index in range(len(settings.clip_db)))
         for weights in encoders:  # raises if the shapes do not fit together
             encode(np.zeros((1, 1, settings.spectrogram.mel_bands), np.float32), weights)

@@ -24,13 +24,11 @@ class EgemapsFeatures(Features):
     settings: EgemapsSettings
 
     @classmethod
-    def learn(
-        cls, clips: Iterable[Floats], front_end: FrontEndSettings, *, reads_narrowband: bool
-    ) -> "EgemapsFeatures":
+    def learn(cls, clips: Iterable[Floats], front_end: FrontEndSettings, *, reads_narrowband: bool) -> EgemapsFeatures:
         return cls(EgemapsSettings(front_end.sample_rate))
 
     @classmethod
-    def restore(cls, settings: EgemapsSettings, arrays: Arrays) -> "EgemapsFeatures":
+    def restore(cls, settings: EgemapsSettings, arrays: Arrays) -> EgemapsFeatures:
         return cls(settings)
 
     def of_clip(self, samples: Floats) -> Floats:

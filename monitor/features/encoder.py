@@ -10,7 +10,7 @@ from monitor.features.base import Features
 from monitor.features.pretrained import load_pretrained
 from monitor.units import SAMPLE_RATE, Arrays, Floats
 
-Seconds = Annotated[float, Meta(ge=1, le=30)]
+type Seconds = Annotated[float, Meta(ge=1, le=30)]
 
 
 class EncoderSettings(Struct, frozen=True, tag="encoder", tag_field="kind"):
@@ -29,7 +29,7 @@ class EncoderFeatures(Features):
     settings: EncoderSettings
 
     @classmethod
-    def restore(cls, settings: EncoderSettings, arrays: Arrays) -> "EncoderFeatures":
+    def restore(cls, settings: EncoderSettings, arrays: Arrays) -> EncoderFeatures:
         return cls(settings)
 
     @property

@@ -104,7 +104,7 @@ class FisherFeatures(RunningFeatures):
     mixtures: Mixtures
 
     @classmethod
-    def restore(cls, settings: FisherSettings, arrays: Arrays) -> "FisherFeatures":
+    def restore(cls, settings: FisherSettings, arrays: Arrays) -> FisherFeatures:
         mean, deviation, shares, centres, variances = (arrays[name] for name in _ARRAYS)
         if not mean.shape == deviation.shape == (PARTS * LLD_COUNT,) or shares.ndim != 2 or not shares.size:
             raise ValueError("its mixtures have the wrong shape")

@@ -21,7 +21,7 @@ class FunctionalFeatures(Features):
     settings: FunctionalSettings
 
     @classmethod
-    def restore(cls, settings: FunctionalSettings, arrays: Arrays) -> "FunctionalFeatures":
+    def restore(cls, settings: FunctionalSettings, arrays: Arrays) -> FunctionalFeatures:
         return cls(settings)
 
     @property

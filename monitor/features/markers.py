@@ -47,14 +47,14 @@ class Markers:
     pause_share: float | None = None  # of the speech and the pauses within it
 
     @classmethod
-    def of_vector(cls, vector: Floats) -> "Markers":
+    def of_vector(cls, vector: Floats) -> Markers:
         pitch, spread, rate, pauses = vector.tolist()
         if not pitch:
             return cls(pause_share=round(pauses, 3))
         return cls(round(pitch, 1), round(spread, 2), round(rate, 2) or None, round(pauses, 3))
 
     @classmethod
-    def of_unordered(cls, values: Floats) -> "Markers":
+    def of_unordered(cls, values: Floats) -> Markers:
         """From (n, 130) frames in no order, which still have their pitch."""
         pitch, spread = _pitch(values[:, F0])
         return cls(round(pitch, 1), round(spread, 2)) if pitch else cls()
@@ -73,15 +73,15 @@ class MarkerFeatures(RunningFeatures):
     settings: MarkerSettings
 
     @classmethod
-    def learn(cls, clips: Iterable[Floats], front_end: FrontEndSettings, *, reads_narrowband: bool) -> "MarkerFeatures":
+    def learn(cls, clips: Iterable[Floats], front_end: FrontEndSettings, *, reads_narrowband: bool) -> MarkerFeatures:
         return cls(MarkerSettings(front_end, reads_narrowband))
 
     @classmethod
-    def restore(cls, settings: MarkerSettings, arrays: Arrays) -> "MarkerFeatures":
+    def restore(cls, settings: MarkerSettings, arrays: Arrays) -> MarkerFeatures:
         return cls(settings)
 
     @classmethod
-    def beside(cls, other: RunningSettings) -> "MarkerFeatures":
+    def beside(cls, other: RunningSettings) -> MarkerFeatures:
         """For the frames of another kind."""
         return cls(MarkerSettings(other.front_end, other.reads_narrowband))
 

@@ -13,7 +13,7 @@ from monitor.frontend.frames import Frames
 from monitor.frontend.settings import FrontEndSettings
 from monitor.units import Floats
 
-Rows = NDArray[Any]  # one for each frame: what a kind keeps of it
+type Rows = NDArray[Any]  # one for each frame: what a kind keeps of it
 _STRETCH_FRAMES = 6000  # a longer recording is described in stretches of about this length
 
 

@@ -22,7 +22,7 @@ class TableFeatures(Features):
     settings: TableSettings
 
     @classmethod
-    def restore(cls, settings: TableSettings, arrays: Arrays) -> "TableFeatures":
+    def restore(cls, settings: TableSettings, arrays: Arrays) -> TableFeatures:
         return cls(settings)
 
     @property

@@ -5,7 +5,6 @@ the cuts lie depends only on the audio, so the result does not depend on the num
 """
 
 import os
-import sys
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -21,8 +20,7 @@ _NO_LLDS: Floats = np.empty((0, LLD_COUNT), np.float32)
 
 
 def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(cores, _MOST_THREADS)
+    return min(os.process_cpu_count() or 1, _MOST_THREADS)
 
 
 class BulkLlds:

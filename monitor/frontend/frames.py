@@ -33,7 +33,7 @@ class Frames:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: slice | Mask) -> "Frames":
+    def __getitem__(self, rows: slice | Mask) -> Frames:
         if isinstance(rows, slice):
             return Frames(self.values[rows], self.measures[rows])
         return Frames(self.values[rows], selected(self.measures, rows))

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 NORMAL_DEVIATIONS = 1.645  # that hold 90% of a normal curve
 
-_Size = Annotated[float, Meta(ge=0, le=1e30)]
+type _Size = Annotated[float, Meta(ge=0, le=1e30)]
 
 
 class Band(Struct, frozen=True):

@@ -16,7 +16,7 @@ from monitor.model.band import Band
 from monitor.model.scales import Scale
 from monitor.units import SAMPLE_RATE, Floats
 
-Task = Literal["regression", "classification", "detection"]
+type Task = Literal["regression", "classification", "detection"]
 
 
 class HeldOut(Struct, frozen=True):
@@ -102,7 +102,7 @@ class Model:
         arrays = (array for system in self.systems for array in (system.weights, system.bias))
         return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
 
-    def moved(self, by: float, card: Card) -> "Model":
+    def moved(self, by: float, card: Card) -> Model:
         """The same regression, with every value higher `by` so much."""
         return Model(card, tuple(replace(system, bias=system.bias + by) for system in self.systems))
 

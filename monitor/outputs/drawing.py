@@ -8,8 +8,8 @@ from functools import lru_cache
 from monitor.outputs.text import printable
 from monitor.shifts.log import Episode, Series, Span
 
-Line = tuple[tuple[str, str], ...]  # (text, rich style)
-Limits = tuple[float, float]
+type Line = tuple[tuple[str, str], ...]  # (text, rich style)
+type Limits = tuple[float, float]
 
 _COLOURS = ("cyan", "green", "yellow", "red")
 _COLOUR_LIMITS = (0.38, 0.6, 0.75)  # as shares of the scale

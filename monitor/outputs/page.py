@@ -74,7 +74,7 @@ class Page:
         drawing.savefig(svg, format="svg", metadata={"Creator": None, "Date": None, "Format": None, "Type": None})
         self._parts.append("<svg" + svg.getvalue().partition("<svg")[2])
 
-    def extend(self, other: "Page") -> None:
+    def extend(self, other: Page) -> None:
         """Append all of another page but its title."""
         self._parts += other._parts[1:]
 

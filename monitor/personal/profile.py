@@ -54,7 +54,7 @@ class Profile:
         return sorted(path.stem for path in profiles_folder().glob("*.db"))
 
     @classmethod
-    def stored(cls) -> list["Profile"]:
+    def stored(cls) -> list[Profile]:
         """Those of them that `--profile` can name."""
         found = []
         for name in cls.names():
@@ -65,15 +65,15 @@ class Profile:
     @staticmethod
     def erase_all() -> None:
         """Every profile, and any copy or journal of one in their folder, whatever its name."""
-        erase(profiles_folder().glob("*.[dD][bB]*"))
+        erase(profiles_folder().glob("*.db*", case_sensitive=False))
 
-    def impatient(self) -> "Profile":
+    def impatient(self) -> Profile:
         """The same profile for a running gauge, whose reads give up at once while another program holds the file."""
         same = Profile(self.name)
         same.path, same._busy_seconds = self.path, _PATIENCE_SECONDS
         return same
 
-    def require(self) -> "Profile":
+    def require(self) -> Profile:
         """Itself, if it has been stored."""
         if not self.path.exists():
             raise self.unknown()

@@ -12,7 +12,7 @@ _STRANGE_DEVIATIONS = 3.0  # a day this far off is not learnt
 _DROWSY_DEVIATIONS = 2.0  # nor one this far above, where above means drowsy
 _RISE_ERRORS = 1.0  # nor may the mean ever rise further than this above an earlier estimate
 
-_Sums = tuple[int, float, float, float]
+type _Sums = tuple[int, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Usual:
         """How far above the usual a new day's value lies."""
         return float((value - self.mean) / (self.day_variance + self.variation.per_second / seconds) ** 0.5)
 
-    def on_another_microphone(self) -> "Usual":
+    def on_another_microphone(self) -> Usual:
         return replace(self, error=self.error + self.variation.between_microphones)
 
 

@@ -47,12 +47,12 @@ class Voice:
     space: Arrays
 
     @classmethod
-    def of(cls, frames: Floats, space: Arrays | None = None) -> "Voice":
+    def of(cls, frames: Floats, space: Arrays | None = None) -> Voice:
         """From (n, 130) frames in any order."""
         return cls.of_cepstra(cepstra(frames), space or bundled_space())
 
     @classmethod
-    def of_cepstra(cls, points: Floats, space: Arrays) -> "Voice":
+    def of_cepstra(cls, points: Floats, space: Arrays) -> Voice:
         offsets = (points[:, None] - space["centres"]) / space["deviations"]
         fits = space["log_weights"] - 0.5 * np.einsum("nsd,nsd->ns", offsets, offsets)
         shares = np.exp(fits - fits.max(axis=1, keepdims=True))
@@ -60,14 +60,14 @@ class Voice:
         return cls(shares.sum(axis=0, dtype=float), np.einsum("ns,nsd->sd", shares, offsets).astype(float), space)
 
     @classmethod
-    def of_sums(cls, counts: Floats, offsets: Floats) -> "Voice":
+    def of_sums(cls, counts: Floats, offsets: Floats) -> Voice:
         """From those of a voice in the bundled space, flattened."""
         return cls(counts.astype(float), offsets.astype(float).reshape(len(counts), -1), bundled_space())
 
-    def __add__(self, other: "Voice") -> "Voice":
+    def __add__(self, other: Voice) -> Voice:
         return Voice(self.counts + other.counts, self.offsets + other.offsets, self.space)
 
-    def limited_to(self, seconds: float) -> "Voice":
+    def limited_to(self, seconds: float) -> Voice:
         """The same voice, with no more weight in a sum than so much speech."""
         share = min(1.0, max(seconds, 0) / max(self.seconds, 1e-9))
         return Voice(share * self.counts, share * self.offsets, self.space)

@@ -9,7 +9,7 @@ ABSENCE_SECONDS = 1800  # without a word, after which nothing is known of the sp
 ASLEEP_SECONDS = 900  # a single step this long is a computer that slept, and no time of use
 _HOLE_SECONDS = 60  # a span has no longer hole
 
-Series = tuple[Scale, bool]  # with whether a baseline applied; readings of two series are never averaged
+type Series = tuple[Scale, bool]  # with whether a baseline applied; readings of two series are never averaged
 
 
 @dataclass(slots=True)
@@ -55,10 +55,10 @@ class Span:
     def mean(self) -> float | None:
         return self.value / self.read_seconds if self.read_seconds else None
 
-    def copy(self) -> "Span":
+    def copy(self) -> Span:
         return replace(self, unread_seconds=dict(self.unread_seconds))
 
-    def absorb(self, other: "Span") -> None:
+    def absorb(self, other: Span) -> None:
         self.start, self.end = min(self.start, other.start), max(self.end, other.end)
         self.speech_seconds += other.speech_seconds
         if other.peak is not None:

@@ -40,19 +40,19 @@ INSERTS = {
 }
 
 # What sound rows are like. SQLite hands out damaged ones without a word.
-Time = Annotated[float, msgspec.Meta(ge=0, le=4e10)]
-_Figure = Annotated[float, msgspec.Meta(ge=-1e18, le=1e18)]
-_Flag = Annotated[int, msgspec.Meta(ge=0, le=1)]
-ReadingShape = tuple[Time, Scale, _Flag, _Figure, _Figure, _Figure, _Figure, _Flag]
-SpanShape = tuple[Time, Time, Scale, _Flag, _Figure, Time, _Figure, _Figure, _Figure, _Figure | None, str]
-AlertShape = tuple[Time, Time, Scale, _Figure]
+type Time = Annotated[float, msgspec.Meta(ge=0, le=4e10)]
+type _Figure = Annotated[float, msgspec.Meta(ge=-1e18, le=1e18)]
+type _Flag = Annotated[int, msgspec.Meta(ge=0, le=1)]
+type ReadingShape = tuple[Time, Scale, _Flag, _Figure, _Figure, _Figure, _Figure, _Flag]
+type SpanShape = tuple[Time, Time, Scale, _Flag, _Figure, Time, _Figure, _Figure, _Figure, _Figure | None, str]
+type AlertShape = tuple[Time, Time, Scale, _Figure]
 UNREAD = msgspec.json.Decoder(dict[str, Time])
 
-Values = tuple[Any, ...]
-Row = tuple[str, Values]  # with its table
+type Values = tuple[Any, ...]
+type Row = tuple[str, Values]  # with its table
 
 
-def reading_row(profile: str, reading: "Reading", time: float) -> Row:
+def reading_row(profile: str, reading: Reading, time: float) -> Row:
     figures = reading.value, reading.low, reading.high, reading.speech, reading.alert
     return "readings", (profile, round(time, 3), reading.scale, reading.calibrated, *figures)
 

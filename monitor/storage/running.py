@@ -13,7 +13,7 @@ from monitor.places import running_folder
 _RECORD_BYTES = 4096  # written in place and in one piece, since Windows cannot replace a file that is being read
 _READS = 3
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 
 class Presence:

@@ -40,7 +40,7 @@ _LONGEST_GAP_SECONDS = 1e9
 _PIECE_SECONDS = 8  # a long push is taken in pieces, which bounds memory and keeps openSMILE's thread busy
 _GAIN_PIECE_SECONDS = 0.25  # the gain can change only between pieces
 
-ModelChoice = str | Path | Model | AdaptedModel | None
+type ModelChoice = str | Path | Model | AdaptedModel | None
 
 
 def as_adapted(model: ModelChoice) -> AdaptedModel:

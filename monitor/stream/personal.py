@@ -21,7 +21,7 @@ _WATCH_SECONDS = 2  # of stream, between two looks at the profile's file
 _MUTED_FRAMES, _MUTED_SHARE = 60 * FRAME_RATE, 0.9
 _LEAST_MUTED_SPEECH_FRAMES = 15 * FRAME_RATE
 
-Tell = Callable[[str], None]
+type Tell = Callable[[str], None]
 
 
 class _Speech(NamedTuple):

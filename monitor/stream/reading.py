@@ -6,7 +6,7 @@ from typing import Literal
 from monitor.features.markers import Markers
 from monitor.model.scales import Scale
 
-Verdict = Literal["drowsy", "usual", "lively", "unsure"]
+type Verdict = Literal["drowsy", "usual", "lively", "unsure"]
 
 
 @dataclass(frozen=True)

@@ -47,28 +47,28 @@ class RunSettings:
 class Listener:
     """Follows a run. Override what you need, and return soon: the stream waits meanwhile."""
 
-    def on_start(self, run: "Run") -> None:
+    def on_start(self, run: Run) -> None:
         """Before the first block."""
 
-    def on_reading(self, run: "Run", reading: Reading) -> None:
+    def on_reading(self, run: Run, reading: Reading) -> None:
         """For each hop."""
 
-    def on_moment(self, run: "Run", moment: Moment) -> None:
+    def on_moment(self, run: Run, moment: Moment) -> None:
         """At least twice for each second of audio, whatever the hop: for exact sums."""
 
-    def on_alert(self, run: "Run", reading: Reading) -> None:
+    def on_alert(self, run: Run, reading: Reading) -> None:
         """Once for each alert, as it starts, even between hops."""
 
-    def on_gap(self, run: "Run", gap: Gap) -> None:
+    def on_gap(self, run: Run, gap: Gap) -> None:
         """For audio that the source has lost."""
 
-    def on_block(self, run: "Run") -> None:
+    def on_block(self, run: Run) -> None:
         """After each block of the source, and its readings."""
 
-    def on_message(self, run: "Run", message: str) -> None:
+    def on_message(self, run: Run, message: str) -> None:
         """Something that the user should know. It may come from another thread."""
 
-    def on_end(self, run: "Run") -> None:
+    def on_end(self, run: Run) -> None:
         """However the run has ended. Listeners end in reverse order."""
 
 

@@ -61,7 +61,6 @@ def test_the_encoder_works_in_a_grid_search(table):
     assert search.best_params_ == {"bagencoder__size": 48} and search.best_score_ > 0.7
 
 
-@pytest.mark.torch
 def test_the_autoencoder_learns_and_numpy_encodes_as_pytorch_does():
     from importlib.util import find_spec
 

@@ -54,7 +54,6 @@ def whisper():
         need(False, str(error))
 
 
-@pytest.mark.torch
 def test_an_encoder_has_its_layer_chosen_on_devel_and_scores_without_downloading(
     whisper, table, workers, tmp_path, wav
 ):

@@ -146,7 +146,6 @@ def test_the_windows_length_does_not_bias_a_log_weighted_model(table, workers):
     assert short == pytest.approx(long, abs=0.15)
 
 
-@pytest.mark.torch
 @pytest.mark.parametrize(
     ("task", "label", "metric", "kind"),
     [

@@ -36,7 +36,7 @@ _SHRINKAGE = 0.1
 _ONE_FRAME_IN = 15  # for the mixture
 
 # A take's MFCCs by speaker, by emotion or day, and by version: 0 for the recording, and then its copies.
-Takes = dict[tuple[str, str, int], Floats]
+type Takes = dict[tuple[str, str, int], Floats]
 
 
 def gather_takes(sounds: list[Sound], workers: Workers) -> Takes:

@@ -39,4 +39,4 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
             lines.append(["" if isinstance(cell, str) else printable(cell[1]) for cell in row])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for first, *rest in lines:
-        print("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip())
+        print("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=True)]).rstrip())

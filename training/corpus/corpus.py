@@ -42,7 +42,7 @@ class Voices:
     points: Floats
     maleness: Floats
 
-    def __getitem__(self, rows: Ints) -> "Voices":
+    def __getitem__(self, rows: Ints) -> Voices:
         return Voices(self.points[rows], self.maleness[rows])
 
 

@@ -14,7 +14,7 @@ from monitor.storage.text import check_size, read_text
 SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50  # titles and notes may stand above it
 
-Grid = Iterator[tuple[int, list[str]]]  # numbered rows of cells
+type Grid = Iterator[tuple[int, list[str]]]  # numbered rows of cells
 
 
 def as_number(cell: str) -> float:

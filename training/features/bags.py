@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -75,8 +76,7 @@ def count_bags(frames: CorpusFrames, quantiser: Quantiser, weighting: str, worke
     """One block for each member."""
     members = [key(quantiser.mean, quantiser.deviation, books, quantiser.assignments) for books in quantiser.codebooks]
     pieces, tasks = [], []
-    for start in range(0, len(frames.entries), _CLIPS_PER_PIECE):
-        sources = frames.entries[start : start + _CLIPS_PER_PIECE]
+    for sources in batched(frames.entries, _CLIPS_PER_PIECE, strict=False):
         clips = key([source.key for source in sources])
         pieces.append([workers.cache.entry("bags", clips, member) for member in members])
         if not all(entry.find() for entry in pieces[-1]):
@@ -100,7 +100,7 @@ def count_words(quantiser: Quantiser, clips: Sequence[Floats]) -> Ints:
     return counts
 
 
-def _count_piece(sources: list[Entry], quantiser: Quantiser, targets: list[Entry]) -> None:
+def _count_piece(sources: Sequence[Entry], quantiser: Quantiser, targets: list[Entry]) -> None:
     clips = [read_versions(source) for source in sources]
     versions = [version.values for clip in clips for version in clip]
     counts = count_words(quantiser, versions).reshape(len(versions), len(targets), -1)

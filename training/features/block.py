@@ -20,11 +20,11 @@ class Values:
     versions: Floats
 
     @classmethod
-    def of(cls, own: Floats) -> "Values":
+    def of(cls, own: Floats) -> Values:
         """For clips without copies."""
         return cls(own, np.zeros(len(own), bool), own[:0, None])
 
-    def __getitem__(self, rows: Ints) -> "Values":
+    def __getitem__(self, rows: Ints) -> Values:
         places = self.has_copies.cumsum()[rows] - 1
         return Values(self.own[rows], self.has_copies[rows], self.versions[places[self.has_copies[rows]]])
 

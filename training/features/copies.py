@@ -12,7 +12,7 @@ _NOISE_SECONDS = 4
 _LEAST_COPIED_CLIPS = 100  # however long they are; fewer would meet too few rooms
 
 # Each takes the samples, a generator for the setting (which a speaker's like clips share), and one for the rest.
-Change = Callable[[Floats, Generator, Generator], Floats]
+type Change = Callable[[Floats, Generator, Generator], Floats]
 
 
 def _with_noise(samples: Floats, low_db: float, high_db: float, setting: Generator, rng: Generator) -> Floats:
@@ -113,7 +113,7 @@ def choose_clips(wanted: Mask, groups: Ints, seconds: Floats, limit_seconds: flo
     rng, rows = np.random.default_rng(0), np.flatnonzero(wanted)
     if not len(rows):
         return wanted
-    count = max(_LEAST_COPIED_CLIPS, limit_seconds / max(seconds[rows].mean(), 1e-9))
+    count = max(_LEAST_COPIED_CLIPS, limit_seconds / max(float(seconds[rows].mean()), 1e-9))
     rows = rng.permutation(rows)
     rows = rows[np.argsort(groups[rows], kind="stable")]
     ranks = np.arange(len(rows)) - groups[rows].searchsorted(groups[rows])

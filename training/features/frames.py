@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import batched
 
 import numpy as np
 from msgspec import Struct, structs
@@ -74,9 +75,7 @@ class CorpusFrames:
 
     def __init__(self, jobs: Sequence[Job], workers: Workers) -> None:
         self.entries = [job.entry for job in jobs]
-        tasks = [
-            partial(_extract, jobs[start : start + _CLIPS_PER_TASK]) for start in range(0, len(jobs), _CLIPS_PER_TASK)
-        ]
+        tasks = [partial(_extract, some) for some in batched(jobs, _CLIPS_PER_TASK, strict=False)]
         counts: Ints = np.concatenate(workers.run("LLDs", tasks))
         self.lengths, self.totals = counts[:, 0], counts[:, 1]
 

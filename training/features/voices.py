@@ -7,6 +7,7 @@ Short clips in many moods cannot be sorted by speaker cleanly: a group holds sev
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import batched
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -74,7 +75,7 @@ def describe_voices(
     # Level normalisation hides the room. Frames that only this needs would double the cache.
     plain = FrontEndSettings(front_end.feature_set) if front_end else FrontEndSettings()
     frames_of = partial(plain_values, workers.cache, plain, keep=plain == front_end)
-    groups = [clips[start : start + _CLIPS_PER_TASK] for start in range(0, len(clips), _CLIPS_PER_TASK)]
+    groups = list(batched(clips, _CLIPS_PER_TASK, strict=False))
     settings = key(plain, bundled_space())
     pieces = [workers.cache.entry("speakers", [clip.digest for clip in some], settings) for some in groups]
     pairs = zip(groups, pieces, strict=True)

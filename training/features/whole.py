@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import batched
 
 import numpy as np
 
@@ -18,7 +19,7 @@ def describe_clips(
     title: str, describe: Callable[[Clip], Floats], settings: object, clips: Sequence[Clip], workers: Workers
 ) -> tuple[Entry, ...]:
     """Cache each clip's (versions, ...) description, as the pieces of a `Block`. `settings` must pin it down."""
-    groups = [clips[start : start + _CLIPS_PER_PIECE] for start in range(0, len(clips), _CLIPS_PER_PIECE)]
+    groups = list(batched(clips, _CLIPS_PER_PIECE, strict=False))
     settings = key(settings)
     pieces = tuple(workers.cache.entry(title.lower(), settings, [clip.digest for clip in group]) for group in groups)
     pairs = zip(groups, pieces, strict=True)

@@ -25,7 +25,7 @@ def calibrate(clips: HeldOutClips, voice: Voice | None, *, within_speaker: bool 
     if within_speaker:
         speakers = clips.speaker_numbers
         slope = least_squares(centred(clips.raw, speakers), centred(clips.targets, speakers))[0]
-        intercept = clips.targets.mean() - slope * clips.raw.mean()
+        intercept = float(clips.targets.mean() - slope * clips.raw.mean())
     neutral = clips.targets == NEUTRAL_VOICE
     if voice and neutral.any():
         intercept = NEUTRAL_VOICE + voice.neutral_shift - slope * clips.raw[neutral].mean()

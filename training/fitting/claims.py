@@ -28,12 +28,12 @@ class Predictions:
     outputs: list[Floats]
 
     @classmethod
-    def joined(cls, folds: Sequence[tuple[Ints, list[Floats]]]) -> "Predictions":
+    def joined(cls, folds: Sequence[tuple[Ints, list[Floats]]]) -> Predictions:
         rows, outputs = zip(*folds, strict=True)
         numbers = np.repeat(np.arange(len(rows)), [len(own) for own in rows])
         return cls(np.concatenate(rows), numbers, [np.concatenate(own) for own in zip(*outputs, strict=True)])
 
-    def __getitem__(self, kept: Mask) -> "Predictions":
+    def __getitem__(self, kept: Mask) -> Predictions:
         return Predictions(self.rows[kept], self.folds[kept], [own[kept] for own in self.outputs])
 
 

@@ -44,7 +44,7 @@ class HeldOutClips:
     def ratings(self) -> Ints:
         """A number for each: one speaker's clips of one visit or, without visits, with one label."""
         occasions = self.targets if self.visits is None else np.unique(self.visits, return_inverse=True)[1]
-        return np.unique(np.stack([self.speaker_numbers, occasions]), axis=1, return_inverse=True)[1].ravel()
+        return np.ravel(np.unique(np.stack([self.speaker_numbers, occasions]), axis=1, return_inverse=True)[1])
 
 
 def doubt(clips: HeldOutClips, inferred_z: float = INFERRED_Z) -> str | None:

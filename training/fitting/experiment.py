@@ -50,9 +50,9 @@ class Fit:
     levels: Floats  # this and the next are as `fit_linear` gives them
     scales: Floats
     components: int = 0
-    members: list["Fit"] = field(default_factory=list)
+    members: list[Fit] = field(default_factory=list)
 
-    def like(self, scale: Floats) -> "Fit":
+    def like(self, scale: Floats) -> Fit:
         """With a system and test outputs on another fit's `scale`, so that one calibration serves both."""
         gain, offset = self.scales[1, 0] / scale[0], (self.scales[1, 1] - scale[1]) / scale[0]
         system = System(self.system.features, gain * self.system.weights, gain * self.system.bias + offset)

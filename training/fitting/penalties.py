@@ -27,7 +27,7 @@ class Grouping:
     days: Ints
     is_usual: Mask
 
-    def __getitem__(self, rows: Ints) -> "Grouping":
+    def __getitem__(self, rows: Ints) -> Grouping:
         return Grouping(*(column[rows] for column in vars(self).values()))
 
 

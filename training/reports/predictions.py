@@ -12,7 +12,7 @@ from training.corpus.corpus import Corpus
 from training.corpus.rows import Row
 from training.fitting.metrics import decisions
 
-_Cells = dict[int, tuple[object, ...]]  # by the row of the corpus
+type _Cells = dict[int, tuple[object, ...]]  # by the row of the corpus
 
 
 def write_predictions(path: Path, corpus: Corpus, rows: Ints, outputs: Floats, every: Ints) -> int:

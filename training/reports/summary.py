@@ -8,8 +8,8 @@ from monitor.model.model import Card
 from monitor.stream.reading import verdict_of
 from training.scoring.scored import BY_VISIT, WITHIN
 
-Cell = str | tuple[str, str]  # a figure may have its interval under it
-TextTable = tuple[list[str], list[list[Cell]]]
+type Cell = str | tuple[str, str]  # a figure may have its interval under it
+type TextTable = tuple[list[str], list[list[Cell]]]
 
 VIEW_NAMES = {WITHIN: "within speakers", BY_VISIT: "by visit"}
 

@@ -51,7 +51,7 @@ class Estimate:
     def rank(self) -> float:
         return float(np.nan_to_num(self.value, nan=-1))
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         return _Difference(
             lambda weights: self.metric(weights) - other.metric(weights), self.speakers, self.resamples, (self, other)
         )

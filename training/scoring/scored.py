@@ -57,7 +57,7 @@ class Scored:
         values = metrics.values_for(metric, self.corpus.task, outputs)
         return Estimate(partial(metrics.weighted, metric, labels, values), speakers, self.resamples)
 
-    def alone(self) -> dict[str, "Scored"]:
+    def alone(self) -> dict[str, Scored]:
         """The same clips, predicted without the voice."""
         if self.corpus.task != "regression" or not len(self.rows):
             return {}

@@ -18,7 +18,7 @@ from training.studies.table import Cell, Table
 _TIMED_SECONDS = 30  # of audio
 _NOTE = "Predictions are calibrated on devel and not rounded. CPU is for the features of clips, one at a time."
 
-Systems = Mapping[str, tuple[Pool, Fused]]
+type Systems = Mapping[str, tuple[Pool, Fused]]
 
 
 def compare(systems: Systems) -> list[Table]:

@@ -27,8 +27,8 @@ _SEEDS_NOTE = (
 )
 
 # A way of predicting is scored as the mean of one or more runs. A run has a fit for each split.
-_Way = list[list[Fit]]
-_Ways = dict[tuple[str, str], _Way]  # by method, and by the metric that it was chosen with
+type _Way = list[list[Fit]]
+type _Ways = dict[tuple[str, str], _Way]  # by method, and by the metric that it was chosen with
 
 
 def study_ensemble(pool: Pool, sizes: tuple[int, ...], page: Page) -> tuple[list[Table], Systems]:

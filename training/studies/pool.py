@@ -15,7 +15,7 @@ from training.scoring.scored import Scored
 
 PARTS = ("devel", "test")
 
-Fused = Sequence[Sequence[Fit]]  # for each split, the systems to fuse
+type Fused = Sequence[Sequence[Fit]]  # for each split, the systems to fuse
 
 
 class Pool:

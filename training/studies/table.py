@@ -11,7 +11,7 @@ from training.scoring.estimate import Estimate
 
 _MOST_COLUMNS = 7  # a wider table is shown in pieces, each with the first column
 
-Cell = Estimate | str | int | float
+type Cell = Estimate | str | int | float
 
 
 @dataclass

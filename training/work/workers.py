@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import joblib
 from rich import progress
@@ -17,7 +16,6 @@ from monitor.outputs.text import printable
 from monitor.places import cache_folder
 from training.work.cache import LIMIT_GIGABYTES, Cache
 
-Result = TypeVar("Result")
 _MEMORY_BUDGET_BYTES = 6 * 2**30  # large tasks run only as many at once as fit in this
 _CONNECT_SECONDS = 10
 
@@ -32,14 +30,14 @@ class Workers:
     console: Console | None = None
     stage: str = ""
 
-    def during(self, stage: str) -> "Workers":
+    def during(self, stage: str) -> Workers:
         return replace(self, stage=stage)
 
     def say(self, message: str) -> None:
         if self.console:
             self.console.print(printable(message), markup=False, highlight=False, emoji=False, soft_wrap=True)
 
-    def run(self, title: str, tasks: Sequence[Callable[[], Result]], *, bytes_each: int = 1) -> list[Result]:
+    def run[Result](self, title: str, tasks: Sequence[Callable[[], Result]], *, bytes_each: int = 1) -> list[Result]:
         """The results, in order."""
         if not tasks:
             return []
@@ -49,7 +47,7 @@ class Workers:
             parallel = joblib.Parallel(-1 if self.on_cluster else jobs, return_as="generator")
             return list(self.track(title, parallel(joblib.delayed(wrapper)(task) for task in tasks), len(tasks)))
 
-    def track(self, title: str, results: Iterable[Result], count: int) -> Iterator[Result]:
+    def track[Result](self, title: str, results: Iterable[Result], count: int) -> Iterator[Result]:
         """Pass `count` results through, with a progress bar that shows the time left."""
         title = f"{self.stage}{title}"
         if self.console is None or not self.console.is_terminal:
@@ -67,11 +65,11 @@ class Workers:
             yield from bar.track(results, total=count, description=title)
 
 
-def _local(task: Callable[[], Result]) -> Result:
+def _local[Result](task: Callable[[], Result]) -> Result:
     return task()
 
 
-def _remote(task: Callable[[], Result]) -> Result:
+def _remote[Result](task: Callable[[], Result]) -> Result:
     threadpool_limits(1)
     return task()
 
@@ -100,7 +98,7 @@ def open_workers(
                 stack.enter_context(distributed.Client(scheduler, timeout=_CONNECT_SECONDS))
             except ImportError:
                 raise SleepgaugeError('--scheduler needs Dask. In a clone, run: pip install ".[dask]"') from None
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 raise SleepgaugeError(f"No Dask scheduler answers at {scheduler}. Check the address.") from None
         folder = (cache or cache_folder()).absolute()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

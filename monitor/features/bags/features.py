@@ -37,7 +37,7 @@ class BagFeatures(RunningFeatures):
     quantiser: Quantiser
 
     @classmethod
-    def restore(cls, settings: BagSettings, arrays: Arrays) -> "BagFeatures":
+    def restore(cls, settings: BagSettings, arrays: Arrays) -> BagFeatures:
         members, parts, size, dims = arrays["codebooks"].shape
         if (parts, dims) != (2, LLD_COUNT) or size < settings.assignments or not 0 < members <= MAX_MEMBERS:
             raise ValueError("its codebooks have the wrong shape")

@@ -44,7 +44,7 @@ def _open_stream(feature_set: str, sample_rate: int, ring_samples: int) -> Any:
 
 
 @cache
-def _spares(_feature_set: str, _sample_rate: int) -> "SimpleQueue[Any]":
+def _spares(_feature_set: str, _sample_rate: int) -> SimpleQueue[Any]:
     """openSMILEs that have described a short clip. To reset one takes a third of the time of making one."""
     return SimpleQueue()
 

@@ -6,7 +6,7 @@ from monitor.outputs.gauge.shift_chart import ShiftChart
 from monitor.outputs.trend import Trend
 from monitor.personal.adapted import AdaptedModel
 
-Choices = tuple[str, ...]  # the same thing in ever fewer words; the first that fits is shown
+type Choices = tuple[str, ...]  # the same thing in ever fewer words; the first that fits is shown
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ class _Need(IntEnum):
     ALWAYS = 8
 
 
-_Part = tuple[_Need, Sequence[Line]]
+type _Part = tuple[_Need, Sequence[Line]]
 _SPACE: _Part = (_Need.SPACE, [()])
 
 

@@ -43,7 +43,7 @@ def _shifts(review: Review, width: int) -> list[Line]:
             lines += [((began, "bold"),), *(((f"  {text}", ""),) for text in _between_commas(facts, width - 2))]
         return lines
     for row in (header, *rows):
-        figures = "  ".join([row[0].ljust(sizes[0]), *map(str.rjust, row[1:-1], sizes[1:])])
+        figures = "  ".join([row[0].ljust(sizes[0]), *map(str.rjust, row[1:-1], sizes[1:], strict=True)])
         for cause in _between_commas(row[-1], width - left):
             lines.append(((f"{figures}  {cause}", "bold" if row is header else ""),))
             figures = " " * len(figures)
