@@ -1,6 +1,7 @@
 """Features that can follow a stream, since they are made from frames."""
 
 from abc import abstractmethod
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,11 +10,13 @@ from numpy.typing import NDArray
 
 from monitor.admission.clips import frames_for_model
 from monitor.features.base import Features
+from monitor.frontend.bulk import thread_count
 from monitor.frontend.frames import Frames
 from monitor.frontend.settings import FrontEndSettings
 from monitor.units import Floats
 
 type Rows = NDArray[Any]  # one for each frame: what a kind keeps of it
+_THREAD_FRAMES = 500  # fewer are not worth a thread, and a live stream never has twice as many
 _STRETCH_FRAMES = 6000  # a longer recording is described in stretches of about this length
 
 
@@ -54,6 +57,15 @@ class RunningFeatures(Features):
     @abstractmethod
     def encode(self, frames: Frames) -> Rows:
         """A row for each frame, whatever its neighbours. The frames' measures have the pauses between them."""
+
+    def encode_on_all_cores(self, frames: Frames) -> Rows:
+        """The same rows. A recording's frames come a minute at a time, and a large model's search is half the work."""
+        if (count := min(len(frames) // _THREAD_FRAMES, thread_count())) < 2:
+            return self.encode(frames)
+        size = -(-len(frames) // count)
+        with ThreadPoolExecutor(count, "encode") as pool:
+            pieces = (frames[start : start + size] for start in range(0, len(frames), size))
+            return np.concatenate(list(pool.map(self.encode, pieces)))
 
     @abstractmethod
     def describe(self, rows: Rows) -> Floats:

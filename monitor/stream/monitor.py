@@ -214,7 +214,7 @@ class Monitor:
         self.speaking = len(ticks[-1].frames) > 0
         decisions = [self._admission.decide(tick) for tick in ticks]
         entered = joined([decision.entered for decision in decisions])  # encoding is quickest in bulk
-        encoded = [features.encode(entered) if len(entered) else entered.values for features in self._features]
+        encoded = [kind.encode_on_all_cores(entered) if len(entered) else entered.values for kind in self._features]
         readings, start = [], 0
         for decision in decisions:
             stop = start + len(decision.entered)

@@ -70,7 +70,7 @@ def _streamed(model: Model, recording: Recording, speaker_filter: SpeakerFilter 
     )
     for frames in speech:
         for features, tally in zip(kinds, tallies, strict=True):
-            tally.push(features.encode(frames))
+            tally.push(features.encode_on_all_cores(frames))
     if speech.lack:
         return Score(None, why_unread(speech.lack))
     vectors = [tally.vector() for tally in tallies]
