@@ -21,7 +21,7 @@ VALUES = json.loads((FOLDER / "values.json").read_text())
 
 @pytest.fixture
 def stored(home):
-    shutil.copytree(FOLDER / "home", home)
+    shutil.copytree(FOLDER / "home", home, copy_function=shutil.copy)
 
 
 def mean_replayed(wav, *options):

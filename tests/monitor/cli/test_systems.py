@@ -92,7 +92,9 @@ def test_without_portaudio_the_fix_is_named_and_the_demo_runs(tmp_path, failure,
 def test_it_runs_from_a_path_that_is_not_ascii_and_says_only_then_that_it_compiles(tmp_path):
     place = tmp_path / "Łukasz's é"
     for package in (ROOT / "monitor", Path(find_spec("opensmile").origin).parent):
-        shutil.copytree(package, place / package.name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            package, place / package.name, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copy
+        )
     for folder in [place / "monitor", *(place / "monitor").glob("**/")]:
         (folder / "__pycache__").touch()  # a file in the way stops even root
     env = {"PYTHONPATH": str(place), "HOME": os.devnull, "XDG_CACHE_HOME": os.devnull}

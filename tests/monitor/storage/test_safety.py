@@ -171,7 +171,7 @@ def test_a_changed_entry_is_named(change):
 
 
 def test_zeroed_pages_are_noticed_in_a_profile_without_checksums(home):
-    shutil.copytree(ROOT / "tests" / "released" / "version1" / "home", home)
+    shutil.copytree(ROOT / "tests" / "released" / "version1" / "home", home, copy_function=shutil.copy)
     profile = Profile()
     data = bytearray(profile.path.read_bytes())
     at = data.index(profile.frames(profile.entries()[0])[200].tobytes()[:40]) // 4096 * 4096
