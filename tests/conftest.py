@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 import soundfile
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from tests.support import RATE, ROOT, buzz, demo, hiss
 from training.work.workers import open_workers
 
+threadpool_limits(1)  # idle BLAS threads spin, and the tests fill every core by themselves
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # for SciPy's own, which loads later, and for child processes
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 

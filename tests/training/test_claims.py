@@ -139,6 +139,7 @@ def test_the_clips_behind_the_band_neither_fitted_nor_chose_its_predictions(tabl
     assert (metrics["held_out"]["clips"], metrics["devel"]["clips"]) == (45, 18) and metrics["test"]["coverage"] > 0.6
 
 
+@pytest.mark.slow
 def test_on_real_voices_without_ids_only_real_labels_earn_a_gauge(workers):
     recipe = load_recipe("vetrab", [*SMALL, "codebook.size=128", "regressor.kind=ridge", "regressor.c=0.1"])
     named = corpus_for(recipe, shared("emodb/labels.csv"), workers)

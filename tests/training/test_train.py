@@ -209,6 +209,7 @@ def test_training_never_overwrites_its_labels(table):
     assert "would be lost" in run("train", "vetrab", "--data", table.parent, "--out", table, status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_small_log_weighted_starter_ranks_unseen_speakers_and_reads_its_calibration_as_50(workers):
     settings = "codebook.size=128", "codebook.weighting=log", "augment.copies=1", "split.folds=3"
     model = trained(shared("emodb/labels.csv"), workers, "live", "scale=voice", "split.by=speakers", *settings).model

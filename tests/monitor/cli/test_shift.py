@@ -26,7 +26,7 @@ def speaking(path):
 
 
 @posix_only
-@pytest.mark.whole_shift
+@pytest.mark.slow
 def test_from_the_first_start_to_the_report(tmp_path, home, wav, monkeypatch):
     need_programs("pulseaudio", "pactl", "paplay")
     rested, demo = (read_clip(Recording(ASSETS / name)) for name in ("demo-rested.opus", "demo.opus"))

@@ -78,6 +78,7 @@ def test_a_lost_device_is_shown_and_reopened(server, play, home, fault):
     assert not home.exists()
 
 
+@pytest.mark.slow
 def test_a_calibration_at_the_microphone_belongs_to_it(play):
     play(lively(45))
     assert "Calibrated on" in run("calibrate").stdout

@@ -61,6 +61,7 @@ def test_silence_ends_the_value_but_keeps_the_window_for_five_minutes():
     assert at[344].state == "listening" and at[344].speech < 3
 
 
+@pytest.mark.slow
 def test_the_same_speech_reads_the_same_much_later_and_memory_is_flat():
     round_, values, resident, traced = np.concatenate([demo(), hiss(14)]), [], [], []
     round_ = round_[: len(round_) // 160 * 160]
