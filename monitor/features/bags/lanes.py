@@ -19,9 +19,13 @@ _HAS_VNNI = ("+avx512vnni" if LANES == 32 else "+avxvnni") in _FEATURES
 # How many dimensions `accumulate` multiplies in each lane: four bytes where the processor can, else a float.
 DEPTH = 4 if _HAS_VNNI or ("+avx512bw" if LANES == 32 else "+avx2") in _FEATURES else 1
 LARGEST_SIGNED_BYTE = 127 if _HAS_VNNI else 63  # without VNNI, two products must fit 16 bits
+# The products of a lane's first two bytes must add up to no more than this, and so must those of its last two. Without
+# VNNI each pair has its own sum of 16 bits, which halves the multiplications. On the way, sums may wrap around.
+LARGEST_SUM = 2**30 - 1 if _HAS_VNNI else 2**15 - 1
 
 _INT = ir.IntType(32)
 _VECTOR, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)
+_BYTES, _SHORTS = ir.VectorType(ir.IntType(8), 2 * LANES), ir.VectorType(ir.IntType(16), LANES)  # of one register
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -94,24 +98,27 @@ def _pick(builder: Any, first: Any, second: Any, places: range) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(places))(list(places)))
 
 
-def _add_products_in_a_register(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+def _add_byte_products(builder: Any, unsigned: Any, signed: Any, sums: Any) -> Any:
     if _HAS_VNNI:
         return _call(builder, f"llvm.x86.avx512.vpdpbusd.{16 * LANES}", sums.type, [sums, unsigned, signed])
-    to_pairs, to_fours = (
-        ("avx512.pmaddubs.w.512", "avx512.pmaddw.d.512") if LANES == 32 else ("avx2.pmadd.ub.sw", "avx2.pmadd.wd")
+    name = "llvm.x86.avx512.pmaddubs.w.512" if LANES == 32 else "llvm.x86.avx2.pmadd.ub.sw"
+    pairs = _call(builder, name, _SHORTS, [builder.bitcast(one, _BYTES) for one in (unsigned, signed)])
+    return builder.bitcast(builder.add(builder.bitcast(sums, _SHORTS), pairs), sums.type)
+
+
+def _add_pairs(builder: Any, sums: Any) -> Any:
+    name = "llvm.x86.avx512.pmaddw.d.512" if LANES == 32 else "llvm.x86.avx2.pmadd.wd"
+    return _call(builder, name, sums.type, [builder.bitcast(sums, _SHORTS), _SHORTS([1] * LANES)])
+
+
+def _by_register(operation: Callable[..., Any], builder: Any, values: Any) -> Any:
+    """An operation on the bits of single registers, for both of them."""
+    integers = [builder.bitcast(value, _INTEGERS) for value in values]
+    first, second = (
+        operation(builder, *(_pick(builder, value, value, places) for value in integers))
+        for places in (range(LANES // 2), range(LANES // 2, LANES))
     )
-    bytes_, shorts = ir.VectorType(ir.IntType(8), 2 * LANES), ir.VectorType(ir.IntType(16), LANES)
-    pairs = _call(builder, f"llvm.x86.{to_pairs}", shorts, [builder.bitcast(one, bytes_) for one in (unsigned, signed)])
-    return builder.add(sums, _call(builder, f"llvm.x86.{to_fours}", sums.type, [pairs, shorts([1] * LANES)]))
-
-
-def _add_byte_products(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
-    unsigned, signed, sums = (builder.bitcast(value, _INTEGERS) for value in values)
-    halves = []
-    for places in (range(LANES // 2), range(LANES // 2, LANES)):
-        own = [_pick(builder, value, value, places) for value in (sums, unsigned, signed)]
-        halves.append(_add_products_in_a_register(builder, *own))
-    return builder.bitcast(_pick(builder, halves[0], halves[1], range(LANES)), _VECTOR)
+    return builder.bitcast(_pick(builder, first, second, range(LANES)), _VECTOR)
 
 
 @_operation
@@ -122,8 +129,12 @@ def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 @_operation
 def accumulate(_: Any, a: Any, b: Any, sums: Any) -> Any:
-    """As `multiply_add`. At a `DEPTH` of 4, lanes hold unsigned bytes in `a`, signed in `b`, an int in `sums`."""
-    return _lanes(_lanes, _lanes, _lanes), _multiply_add if DEPTH == 1 else _add_byte_products
+    """As `multiply_add`. At a `DEPTH` of 4, lanes hold unsigned bytes in `a`, signed in `b`, ints in `sums`."""
+
+    def emit(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
+        return _by_register(_add_byte_products, builder, values)
+
+    return _lanes(_lanes, _lanes, _lanes), _multiply_add if DEPTH == 1 else emit
 
 
 @_operation
@@ -131,7 +142,10 @@ def accumulated(_: Any, sums: Any) -> Any:
     """The sums of `accumulate`, as floats."""
 
     def emit(_c: Any, builder: Any, _s: Any, values: Any) -> Any:
-        return values[0] if DEPTH == 1 else builder.sitofp(builder.bitcast(values[0], _INTEGERS), _VECTOR)
+        if DEPTH == 1:
+            return values[0]
+        whole = values[0] if _HAS_VNNI else _by_register(_add_pairs, builder, values)
+        return builder.sitofp(builder.bitcast(whole, _INTEGERS), _VECTOR)
 
     return _lanes(_lanes), emit
 
@@ -154,6 +168,11 @@ def subtract(_: Any, a: Any, b: Any) -> Any:
 @_operation
 def divide(_: Any, a: Any, b: Any) -> Any:
     return _lanes(_lanes, _lanes), lambda _c, builder, _s, values: builder.fdiv(*values)
+
+
+@_operation
+def root(_: Any, a: Any) -> Any:
+    return _lanes(_lanes), lambda _c, builder, _s, values: _call(builder, f"llvm.sqrt.v{LANES}f32", _VECTOR, values)
 
 
 @_operation

@@ -8,7 +8,7 @@ The bound: let v be coded with an error of length e. For any t, a squared distan
 at most the sum of their slacks, t (|v| + e)^2 + e^2 / t. That is tightest where t is e / |v|.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,13 +34,17 @@ GROUP = 6  # words at a time: twelve registers of sums, which fits AVX2's sixtee
 _TILES = 64  # tiles that share one pass over a codebook, which then comes from memory only once
 _BUCKETS = 4  # for each wanted word; with so many, two of the nearest seldom share one
 _LARGEST_BYTE, _BYTE_ZERO = 127, 128
+# A sum of products is at most the product of the lengths. Frames have more room in a byte, so they get more here too.
+_LONGEST_WORD = 0.8 * lanes.LARGEST_SUM**0.5
+_LONGEST_FRAME = 0.999 * lanes.LARGEST_SUM / _LONGEST_WORD
 _ROUNDER = 1.5 * 2**23  # adding this to a small float rounds it, and leaves the whole number in its lowest byte
 _T = 0.9 / (_LARGEST_BYTE * lanes.LARGEST_SIGNED_BYTE) ** 0.5  # the usual e / |v| of 65 LLDs
 _FLOAT_SLACK = 2e-5  # covers the rounding of sums in single precision
 # The slack without a root, as (|v| + e)^2 is at most 1.01 |v|^2 + 101 e^2.
 _SLACK_OF_SQUARE, _SLACK_OF_ERROR = _FLOAT_SLACK + (1.01 * _T if DEPTH > 1 else 0), 101 * _T + 1 / _T
-# A tile has a column for each vector: its codes, then these. The vector is about step * code.
-_STEP, _SLACK, _SQUARE, _CODE_SUM, _FACTS = range(5)
+# A tile has a column for each vector: its codes, then these. The vector is about step * code. A word's sums begin at
+# its start, which cancels the `_BYTE_ZERO` in a frame's codes.
+_STEP, _SLACK, _SQUARE, _START, _FACTS = range(5)
 # What follows a packed word's codes: its step, twice its slack, and its square less its slack.
 _WORD_STEP, _WORD_RANGE, _WORD_LOW = range(3)
 
@@ -92,31 +96,48 @@ def _aligned(*shape: int, zeros: bool) -> Floats:
 
 
 @kernel
-def _code(vectors: Floats, largest_byte: int, zero: int, tile: Floats) -> None:
+def _fit(values: Floats, largest_byte: int, longest: float) -> tuple[Any, Any]:
+    """For each column: the finest step at which no code is above `largest_byte` and neither half of the codes is longer
+    than `longest`; and the column's square. The halves take two dimensions by turns, as `accumulate` does."""
+    largest, own, other = fill(1e-20), fill(0), fill(0)
+    for dim in range(len(values)):
+        value = load(values, dim * LANES)
+        size = where_less(value, fill(0), subtract(fill(0), value), value)
+        largest, own = where_less(largest, size, size, largest), multiply_add(value, value, own)
+        if dim % 2:
+            own, other = other, own
+    unrounded = max(longest - 0.5 * (len(values) / 2) ** 0.5, longest / 2)  # rounding adds a half, or at most doubles
+    by_size = lanes.divide(largest, fill(largest_byte))
+    by_length = lanes.divide(lanes.root(where_less(own, other, other, own)), fill(unrounded))
+    return where_less(by_size, by_length, by_length, by_size) if DEPTH > 1 else fill(1), add(own, other)
+
+
+@kernel
+def _code(vectors: Floats, largest_byte: int, longest: float, zero: int, tile: Floats) -> None:
     """Up to `LANES` padded vectors to the columns of a tile."""
     steps = len(tile) - _FACTS
     values = np.zeros((DEPTH * steps, LANES), np.float32)
     for lane in range(len(vectors)):
         for dim in range(len(values)):
             values[dim, lane] = vectors[lane, dim]
-    largest, square, error, code_sum = fill(1e-20), fill(0), fill(0), fill(0)
-    for at in range(0, values.size, LANES):
-        value = load(values, at)
-        size = where_less(value, fill(0), subtract(fill(0), value), value)
-        largest, square = where_less(largest, size, size, largest), multiply_add(value, value, square)
-    step, rounder = lanes.divide(largest, fill(largest_byte)) if DEPTH > 1 else fill(1), fill(_ROUNDER + zero)
+    step, square = _fit(values, largest_byte, longest)
+    rounder, error, start, zeros = fill(_ROUNDER + zero), fill(0), fill(0), fill(0)
+    for _ in range(DEPTH if DEPTH > 1 else 0):
+        zeros = lanes.shift_in_byte(zeros, fill(_ROUNDER + _BYTE_ZERO))
     for row in range(steps):
-        cell = load(values, DEPTH * row * LANES)
+        cell, negated = load(values, DEPTH * row * LANES), fill(0)
         for dim in range(DEPTH * row, DEPTH * (row + 1)) if DEPTH > 1 else range(0):
             value = load(values, dim * LANES)
             rounded = add(lanes.divide(value, step), rounder)
             cell, code = lanes.shift_in_byte(cell, rounded), subtract(rounded, rounder)
             missed = subtract(value, multiply(step, code))
-            error, code_sum = multiply_add(missed, missed, error), add(code_sum, code)
+            error, negated = multiply_add(missed, missed, error), lanes.shift_in_byte(negated, subtract(rounder, code))
         store(tile, row * LANES, cell)
+        start = accumulate(zeros, negated, start)
     slack = multiply_add(error, fill(_SLACK_OF_ERROR), multiply(square, fill(_SLACK_OF_SQUARE)))
-    for fact, value in enumerate((step, slack, square, code_sum)):
+    for fact, value in enumerate((step, slack, square, start)):
         store(tile, (steps + fact) * LANES, value)
+    tile[steps + _STEP, len(vectors) :] = np.nan  # a lane without a vector is near nothing
 
 
 @kernel
@@ -126,9 +147,9 @@ def _pack(exact: Floats, coarse: Floats, integers: Ints, tile: Floats, tile_inte
         for word in range(exact.shape[1]):
             lane = word % LANES
             if lane == 0:
-                _code(exact[book, word : word + LANES], lanes.LARGEST_SIGNED_BYTE, 0, tile)
+                _code(exact[book, word : word + LANES], lanes.LARGEST_SIGNED_BYTE, _LONGEST_WORD, 0, tile)
             column, cells = coarse[book, word // GROUP, :, word % GROUP], integers[book, word // GROUP, :, word % GROUP]
-            cells[0] = -_BYTE_ZERO * int(tile[steps + _CODE_SUM, lane])
+            cells[0] = tile_integers[steps + _START, lane]
             for row in range(steps):
                 cells[1 + row] = tile_integers[row, lane]
             slack = tile[steps + _SLACK, lane]
@@ -161,11 +182,11 @@ def _search(
                     own, given = padded[tile, part, lane], frames[start + tile * LANES + lane, part * dims :]
                     for dim in range(dims):
                         own[dim] = given[dim]
-                _code(padded[tile, part, :used], _LARGEST_BYTE, _BYTE_ZERO, tiles[tile, part])
+                _code(padded[tile, part, :used], _LARGEST_BYTE, _LONGEST_FRAME, _BYTE_ZERO, tiles[tile, part])
         for book in range(len(coarse)):
             for tile in range((held + LANES - 1) // LANES):
                 used, coded = min(LANES, held - tile * LANES), tiles[tile, book % parts]
-                length = _list_words(coded, used, coarse[book], buckets, best[:count], rest, listed)
+                length = _list_words(coded, coarse[book], buckets, best[:count], rest, listed)
                 _measure(padded[tile, book % parts], exact[book], listed, length, rest, found)
                 _rank(rest, found, best)
                 for lane in range(used):
@@ -174,24 +195,22 @@ def _search(
 
 
 @kernel
-def _list_words(
-    tile: Floats, used: int, book: Floats, buckets: Floats, least: Floats, bounds: Floats, listed: Ints
-) -> int:
+def _list_words(tile: Floats, book: Floats, buckets: Floats, least: Floats, bounds: Floats, listed: Ints) -> int:
     """`listed` gets the words that may be near some frame, and a bit for each such frame. Returns how many.
 
     Words fall into `buckets` by turns, and each bucket keeps the least bound from above. If `len(least)` buckets hold
     a word within some distance, no word beyond it is wanted. That limit is renewed each time the words have doubled.
     """
-    words, wishes, start, length, in_use = listed[0], listed[1], 0, 0, (1 << used) - 1
+    words, wishes, start, length = listed[0], listed[1], 0, 0
     buckets[:], least[:] = np.inf, np.inf
     while start < len(book):
         stop = min(len(book), max(2 * start, len(buckets)))
-        length = _estimate(tile, in_use, book, start, stop, buckets, least[-1], bounds, words, length)
+        length = _estimate(tile, book, start, stop, buckets, least[-1], bounds, words, length)
         _renew_limit(tile, buckets, least)
         start = stop
     limit, kept = load(least[-1], 0), 0
     for place in range(length):
-        wanted = lanes.lanes_at_most(load(bounds, place * LANES), limit) & in_use
+        wanted = lanes.lanes_at_most(load(bounds, place * LANES), limit)
         words[np.uint64(kept)], wishes[np.uint64(kept)] = words[place], wanted
         kept += wanted != 0
     return kept
@@ -200,7 +219,6 @@ def _list_words(
 @kernel
 def _estimate(
     tile: Floats,
-    in_use: int,
     book: Floats,
     start: int,
     stop: int,
@@ -237,7 +255,7 @@ def _estimate(
             # Every word is written, and kept only if some lane wants it: a branch for each would be mispredicted.
             store(bounds, length * LANES, low)
             words[np.uint64(length)] = group * GROUP + offset
-            length += lanes.lanes_at_most(low, limit) & in_use != 0
+            length += lanes.lanes_at_most(low, limit) != 0
         store(buckets, bucket * LANES, least)
         bucket = bucket + 1 if bucket + 1 < len(buckets) else 0
     return length

@@ -57,6 +57,12 @@ points = np.concatenate([rng.integers(-9, 10, (700, 65)), rng.choice([-9, 9], (6
 words = points[40:]  # with the largest codes side by side, whose products could overflow
 distances = np.square(points[:, None] - words).sum(axis=2)
 assert np.array_equal(nearest(points, pack(words[None]), 3)[:, 0], distances.argsort(axis=1, kind="stable")[:, :3])
+for dims in (*range(3, 200, 7), 768, 6373):  # the largest sums: even vectors, on themselves and their opposites
+    signs = rng.choice([-1, 1], (8, dims))
+    even = np.concatenate([signs, signs * (np.arange(dims) % 4 < 2), signs * (np.arange(dims) % 4 > 1)]).astype("f")
+    even = np.concatenate([even, -even] * 4)
+    distances = np.array([np.square(one - even).sum(axis=1) for one in even])
+    assert np.array_equal(nearest(even, pack(even[None]), 1).ravel(), distances.argmin(axis=1)), dims
 print(LANES, DEPTH)
 """
 
