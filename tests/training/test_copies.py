@@ -65,4 +65,4 @@ def test_inferring_speakers_for_a_gated_recipe_keeps_no_second_set_of_frames(tab
     corpus = corpus_for(recipe, table, workers)
     fresh = replace(workers, cache=Cache(tmp_path))
     Experiment(recipe, replace(corpus, speakers=np.full(len(corpus.clips), "")), fresh)
-    assert [folder.name for folder in tmp_path.iterdir()] == ["speakers"]
+    assert [folder.name for folder in tmp_path.iterdir()] == ["voices"]

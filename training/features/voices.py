@@ -7,7 +7,6 @@ Short clips in many moods cannot be sorted by speaker cleanly: a group holds sev
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import batched
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -21,14 +20,13 @@ from monitor.units import Arrays, Floats, Ints
 from training.corpus.clip import Clip
 from training.corpus.corpus import Corpus, Voices
 from training.features.frames import plain_values
-from training.work.cache import Entry, key
+from training.features.whole import cache_in_pieces
 from training.work.workers import Workers
 
 MALENESS = ASSETS / "maleness.npz"
 _CLIPS_PER_GROUP = 50
 _LEAST_GROUPS = 3
 _MOST_CLUSTERED = 4000  # the rest join the nearest group
-_CLIPS_PER_TASK = 64
 _LOUD_SHARE, _QUIET_QUANTILE = 0.15, 0.12  # of the loud frames' energy; of all frames
 _SHRINKAGE = 0.3  # of the mean variance, so that whitening does not raise the weakest directions
 # `python -m benchmarks.like_voices` shows what the next two rest on.
@@ -75,13 +73,8 @@ def describe_voices(
     # Level normalisation hides the room. Frames that only this needs would double the cache.
     plain = FrontEndSettings(front_end.feature_set) if front_end else FrontEndSettings()
     frames_of = partial(plain_values, workers.cache, plain, keep=plain == front_end)
-    groups = list(batched(clips, _CLIPS_PER_TASK, strict=False))
-    settings = key(plain, bundled_space())
-    pieces = [workers.cache.entry("speakers", [clip.digest for clip in some], settings) for some in groups]
-    pairs = zip(groups, pieces, strict=True)
-    if tasks := [partial(_describe, frames_of, some, piece) for some, piece in pairs if not piece.find()]:
-        before_work()
-        workers.run("Voices", tasks)
+    describe = partial(_describe, frames_of)
+    pieces = cache_in_pieces("Voices", describe, (plain, bundled_space()), clips, workers, before_work)
     found = [piece.read() for piece in pieces]
     return {name: np.concatenate([piece[name] for piece in found]) for name in WEIGHTS}
 
@@ -120,9 +113,9 @@ def group(points: Floats) -> Ints:
     return found
 
 
-def _describe(frames_of: Callable[[Clip], Floats], clips: Sequence[Clip], target: Entry) -> None:
+def _describe(frames_of: Callable[[Clip], Floats], clips: Sequence[Clip]) -> Arrays:
     columns = zip(*(_statistics(frames_of(clip)) for clip in clips), strict=True)
-    target.write({name: np.nan_to_num(np.array(column)) for name, column in zip(WEIGHTS, columns, strict=True)})
+    return {name: np.nan_to_num(np.array(column)) for name, column in zip(WEIGHTS, columns, strict=True)}
 
 
 def _statistics(frames: Floats) -> tuple[Floats, Floats, Floats]:
