@@ -65,6 +65,18 @@ def test_a_rerun_needs_no_room_for_what_is_cached(table, tmp_path, monkeypatch, 
     assert Experiment(recipe, corpus, workers).frames.entries == first.entries
 
 
+def test_new_bags_of_cached_frames_need_room_and_cached_bags_do_not(table, tmp_path, monkeypatch):
+    old, new = (load_recipe("vetrab", [f"codebook.size={size}", "codebook.seeds=1"]) for size in (8, 9))
+    workers, usage = Workers(Cache(tmp_path)), shutil.disk_usage(tmp_path)
+    corpus = corpus_for(old, table, workers)
+    first, bags = train(old, corpus, workers), set((tmp_path / "bags").iterdir())
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=100))
+    assert train(old, corpus, workers).model.digest == first.model.digest
+    with pytest.raises(SleepgaugeError, match="GB are free"):
+        train(new, corpus, workers)
+    assert set((tmp_path / "bags").iterdir()) == bags
+
+
 def test_the_disk_is_checked_before_the_functionals(table, workers, tmp_path, monkeypatch):
     recipe = load_recipe("compare19", ["systems=functionals,boaw"])
     assert room_asked_for(recipe, corpus_for(recipe, table, workers), tmp_path, monkeypatch) > 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from monitor.features.bags.quantiser import Quantiser
 from monitor.frontend.smile import F0, MFCC, RASTA
 from monitor.units import LLD_COUNT, Arrays, Floats, Ints
 from training.features.block import Block, piece_of
-from training.features.frames import CorpusFrames, read_versions
+from training.features.frames import COUNT_BYTES, CorpusFrames, read_versions
 from training.features.kmeans import learn_codebook
 from training.settings import Codebook, Method
 from training.work.cache import Entry, key
@@ -75,12 +74,16 @@ def _learn(standard: Floats, scaler: Arrays, entry: Entry, *settings: Any) -> No
 def count_bags(frames: CorpusFrames, quantiser: Quantiser, weighting: str, workers: Workers) -> list[Block]:
     """One block for each member."""
     members = [key(quantiser.mean, quantiser.deviation, books, quantiser.assignments) for books in quantiser.codebooks]
-    pieces, tasks = [], []
-    for sources in batched(frames.entries, _CLIPS_PER_PIECE, strict=False):
+    pieces, tasks, missing_bags = [], [], 0
+    for start in range(0, len(frames.entries), _CLIPS_PER_PIECE):
+        sources = frames.entries[start : start + _CLIPS_PER_PIECE]
         clips = key([source.key for source in sources])
         pieces.append([workers.cache.entry("bags", clips, member) for member in members])
         if not all(entry.find() for entry in pieces[-1]):
             tasks.append(partial(_count_piece, sources, quantiser, pieces[-1]))
+            missing_bags += sum(frames.versions[start : start + _CLIPS_PER_PIECE])
+    # The check at the start cannot know whether frames that were cached have these bags.
+    workers.cache.require_room(COUNT_BYTES * quantiser.word_count * missing_bags)
     workers.run(f"Bags of {quantiser.codebooks.shape[2]}", tasks)
     size = quantiser.word_count // len(members)
     return [Block(tuple(member), size, weighting) for member in zip(*pieces, strict=True)]

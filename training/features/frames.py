@@ -22,7 +22,7 @@ from training.work.cache import Cache, Entry, key
 from training.work.workers import Workers
 
 _CLIPS_PER_TASK = 16
-_COUNT_BYTES = 2  # at most
+COUNT_BYTES = 2  # of a word in a bag, at most
 _FRAME_BYTES = 4 * 2 * LLD_COUNT + MEASURES.itemsize
 
 
@@ -65,16 +65,20 @@ def plan_frames(
         seed = int(groups[row]) if own.copies else 0
         jobs.append(Job(clip, seed, own, _entry(cache, clip, seed, keys[own])))
         if not jobs[-1].entry.path.exists():
-            needed_bytes += (1 + own.copies) * (clip.seconds * FRAME_RATE * _FRAME_BYTES + _COUNT_BYTES * words)
+            needed_bytes += (1 + own.copies) * (clip.seconds * FRAME_RATE * _FRAME_BYTES + COUNT_BYTES * words)
     cache.require_room(needed_bytes)
     return jobs
 
 
 class CorpusFrames:
-    """The results of some jobs. `lengths` count the frames of each clip, and `totals` those of its copies too."""
+    """The results of some jobs. `lengths` count the frames of each clip, and `totals` those of its copies too.
+
+    `versions` count each clip and its copies.
+    """
 
     def __init__(self, jobs: Sequence[Job], workers: Workers) -> None:
         self.entries = [job.entry for job in jobs]
+        self.versions = [1 + job.recipe.copies for job in jobs]
         tasks = [partial(_extract, some) for some in batched(jobs, _CLIPS_PER_TASK, strict=False)]
         counts: Ints = np.concatenate(workers.run("LLDs", tasks))
         self.lengths, self.totals = counts[:, 0], counts[:, 1]
