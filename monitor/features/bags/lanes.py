@@ -1,7 +1,7 @@
 """A SIMD vector type for numba, since its loop vectoriser cannot keep a tile of sums in registers.
 
 `LANES` floats fill two hardware registers. LLVM lowers the same few operations for any processor.
-numba's disk cache watches only the file of a kernel: touch `search.py` after a change here.
+numba's disk cache watches only the text of a kernel's own file: delete this folder's `__pycache__` after a change here.
 """
 
 from collections.abc import Callable
@@ -64,7 +64,9 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = _address(context, builder, signature, values)
-        builder.store(values[2], builder.bitcast(address, _VECTOR.as_pointer()), align=4)
+        # Without the fence, a choice between the old value and a new one becomes a masked store, which is slow on AMD.
+        vector = _call(builder, f"llvm.arithmetic.fence.v{LANES}f32", _VECTOR, values[2:])
+        builder.store(vector, builder.bitcast(address, _VECTOR.as_pointer()), align=4)
 
     return types.void(array, types.intp, _lanes), emit
 
