@@ -59,7 +59,7 @@ class RunningFeatures(Features):
         """A row for each frame, whatever its neighbours. The frames' measures have the pauses between them."""
 
     def encode_on_all_cores(self, frames: Frames) -> Rows:
-        """The same rows. A recording's frames come a minute at a time, and a large model's search is half the work."""
+        """The same rows. A recording's frames come a minute at a time, and a large model's search is slow."""
         if (count := min(len(frames) // _THREAD_FRAMES, thread_count())) < 2:
             return self.encode(frames)
         size = -(-len(frames) // count)
